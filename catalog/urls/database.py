@@ -9,7 +9,8 @@ from catalog.database import Database
 from catalog.schemas import URLS
 from catalog.urls.clock import SharedClock
 from catalog.urls.crawls import Crawls
-from catalog.urls.endpoints import Endpoints, endpoints
+from catalog.urls.endpoint_queue import EndpointQueue
+from catalog.urls.endpoints import endpoints
 from catalog.urls.hosts import DAY, Hosts, hosts
 from catalog.urls.pages import Pages, pages
 from catalog.urls.verdicts import Verdicts
@@ -21,7 +22,7 @@ class UrlDatabase:
         self.database = database
         self.clock = SharedClock(database)
         self.hosts = Hosts(database, self.clock)
-        self.endpoints = Endpoints(database, self.clock)
+        self.endpoints = EndpointQueue(database, self.clock)
         self.verdicts = Verdicts(database)
         self.workers = Workers(database, self.clock, [self.endpoints.reclaim])
         self.pages = Pages(database)
