@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 from catalog.urls.crawls import CrawlProgress, CrawlRecord, Ending
 from catalog.urls.database import UrlDatabase
-from catalog.urls.endpoints import Candidate, EndpointRecord
+from catalog.urls.descriptions import Description
+from catalog.urls.endpoints import EndpointRecord
 from catalog.urls.frontier import FRESH, Frontier, Role, Visit
 from catalog.urls.hosts import DAY, Turn, new_token
 from catalog.urls.lanes import Lanes
@@ -48,7 +49,7 @@ class Supply:
     fresh: list[Result] = field(default_factory=list)
     servers: list[EndpointRecord] = field(default_factory=list)
     fruitful: set[int] = field(default_factory=set)
-    described: list[tuple[str, Candidate]] = field(default_factory=list)
+    described: list[Description] = field(default_factory=list)
     ending: Ending | None = None  # the crawl is over
     idle: Ending | None = None  # how it will end, unless the harvester brings leads
 
@@ -104,7 +105,7 @@ class Exchange:
         for host, retry_after in delivery.refusals.items():
             hosts.back_off(host, retry_after)
         with self.transaction() as (within, ending):
-            supply = Supply(within.progress, fruitful=within.fruitful, described=within.described)
+            supply = Supply(within.progress, fruitful=within.fruitful)
             supply.servers = self._urls.endpoints.take_news(within.sql.connection, self._crawl.id)
             if ending not in ("finished", "replaced"):
                 self._recorder.confirm(within, supply.servers)
@@ -112,6 +113,7 @@ class Exchange:
                 if keeping is not None:
                     within.frontier.reclaim(worker, keeping)
                 within.lanes.flush()
+            supply.described = self._urls.descriptions.due(within.sql)
             hosts.finish_all(within.sql, delivery.ended_turns)
             deadline = within.progress.deadline
             is_late = deadline is not None and self._urls.clock() >= deadline

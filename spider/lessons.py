@@ -7,7 +7,7 @@ from catalog.concepts.tree import ConceptTree
 from catalog.store.concepts import Concepts
 from catalog.store.records import Context, Provenance
 from catalog.store.yields import Yields
-from catalog.urls.endpoints import Candidate
+from catalog.urls.descriptions import Description
 from catalog.urls.lanes import Yield
 from spider.results import Plan
 from spider.terms import Terms
@@ -34,11 +34,13 @@ class Lessons:
     def save_yields(self, yields: Collection[Yield]) -> None:
         Yields(self._catalog.store.database).save(yields, self._catalog.clock())
 
-    def describe(self, described: Sequence[tuple[str, Candidate]]) -> None:
+    def describe(self, described: Sequence[Description]) -> None:
         """Records that name a server which is harvested already; it becomes findable by them."""
         contexts: dict[str, list[Context]] = {}
-        for server_id, by in described:
-            context = Context(by.source, by.title, by.description, by.date)
-            contexts.setdefault(server_id, []).append(context)
+        for by in described:
+            if by.server_id:
+                context = Context(by.source, by.title, by.description, by.date)
+                contexts.setdefault(by.server_id, []).append(context)
         found = {id_: Provenance(contexts=tuple(each)) for id_, each in contexts.items()}
-        self._catalog.store.provenance.add_many(found)
+        self._catalog.store.provenance.add_many(found)  # which may be repeated
+        self._catalog.urls.descriptions.forget(described)

@@ -29,7 +29,6 @@ class Transaction:
     lanes: Lanes
     frontier: Frontier
     fruitful: set[int] = field(default_factory=set)  # keys of the pages with new leads
-    described: list[tuple[str, Candidate]] = field(default_factory=list)
 
 
 class Recorder:
@@ -70,9 +69,7 @@ class Recorder:
                 paths[key] = tuple(step.url for step in steps) or (candidate.source,)
             return replace(candidate, path=paths[key])
 
-        added = self._urls.endpoints.add_in(within.sql.connection, candidates, with_path)
-        within.described += added.described
-        return added.queued
+        return self._urls.endpoints.add_in(within.sql.connection, candidates, with_path)
 
     def confirm(self, within: Transaction, servers: Sequence[EndpointRecord]) -> None:
         """Servers that the harvester has read bring credit, and links of their own."""

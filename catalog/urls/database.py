@@ -9,6 +9,7 @@ from catalog.database import Database
 from catalog.schemas import URLS
 from catalog.urls.clock import SharedClock
 from catalog.urls.crawls import Crawls
+from catalog.urls.descriptions import Descriptions
 from catalog.urls.endpoint_queue import EndpointQueue
 from catalog.urls.endpoints import endpoints
 from catalog.urls.hosts import DAY, Hosts, hosts
@@ -22,7 +23,8 @@ class UrlDatabase:
         self.database = database
         self.clock = SharedClock(database)
         self.hosts = Hosts(database, self.clock)
-        self.endpoints = EndpointQueue(database, self.clock)
+        self.descriptions = Descriptions(database)
+        self.endpoints = EndpointQueue(database, self.clock, self.descriptions)
         self.verdicts = Verdicts(database)
         self.workers = Workers(database, self.clock, [self.endpoints.reclaim])
         self.pages = Pages(database)

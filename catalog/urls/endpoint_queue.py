@@ -1,7 +1,7 @@
 """The queue of endpoints: spiders add to it, harvesters lease from it and leave verdicts."""
 
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Any
 
 from sqlalchemy import (
@@ -17,6 +17,7 @@ from sqlalchemy import (
 
 from catalog.database import Database
 from catalog.model import Verdict
+from catalog.urls.descriptions import Descriptions
 from catalog.urls.endpoints import (
     IS_LEASED,
     IS_NEWS,
@@ -38,6 +39,7 @@ PASSING_VERDICTS = frozenset(
 )
 MOST_LEADS = 200
 _IDS_PER_QUERY = 500
+_LONGEST_SOURCE = 8000
 
 # Hops from host to host along the index, so a host's million waiting rows cost one step.
 _HOSTS_WITH_WORK = text(f"""
@@ -56,29 +58,26 @@ _HOSTS_WITH_WORK = text(f"""
 """)
 
 
-@dataclass(frozen=True, slots=True)
-class Addition:
-    queued: list[Candidate]
-    described: list[tuple[str, Candidate]]  # first descriptions of harvested servers, by their id
-
-
 class EndpointQueue:
-    def __init__(self, database: Database, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, database: Database, clock: Callable[[], float], descriptions: Descriptions
+    ) -> None:
+        self._descriptions = descriptions
         self._database = database
         self._clock = clock
 
     def add(self, candidates: Iterable[Candidate]) -> int:
         """Queues those not waiting or answered already, and returns how many."""
         with self._database.write() as connection:
-            return len(self.add_in(connection, candidates).queued)
+            return len(self.add_in(connection, candidates))
 
     def add_in(
         self,
         connection: Connection,
         candidates: Iterable[Candidate],
         complete: Callable[[Candidate], Candidate] = lambda each: each,
-    ) -> Addition:
-        """`complete` adds what is costly to find out, and is called only for those queued."""
+    ) -> list[Candidate]:
+        """Returns those queued. `complete` adds what is costly to find out, only to them."""
         offered: dict[int, Candidate] = {}
         for candidate in candidates:
             first = offered.setdefault(candidate.id, candidate)
@@ -87,10 +86,10 @@ class EndpointQueue:
         ids, c = sorted(offered), endpoints.c
         known: dict[int, Row[Any]] = {}
         for start in range(0, len(ids), _IDS_PER_QUERY):
-            query = select(c.id, c.state, c.verdict, c.crawl_id, c.title, c.server_id)
+            query = select(c.id, c.state, c.verdict, c.crawl_id, c.title)
             query = query.where(c.id.in_(ids[start : start + _IDS_PER_QUERY]))
             known |= {row.id: row for row in connection.execute(query)}
-        queued, described = [], []
+        queued = []
         for id_ in ids:
             candidate, row = offered[id_], known.get(id_)
             if row is None:
@@ -99,12 +98,10 @@ class EndpointQueue:
                 connection.execute(delete(endpoints).where(c.id == id_))
                 queued.append(candidate)
             elif candidate.title and not row.title:
-                connection.execute(update(endpoints).where(c.id == id_), _context(candidate))
-                if row.server_id:
-                    described.append((row.server_id, candidate))
+                self._describe(connection, candidate)
         if rows := [self._new_row(complete(candidate)) for candidate in queued]:
             connection.execute(self._database.insert(endpoints).on_conflict_do_nothing(), rows)
-        return Addition(queued, described)
+        return queued
 
     def claim(
         self,
@@ -221,6 +218,14 @@ class EndpointQueue:
             old = delete(endpoints).where(endpoints.c.settled_at < before)
             return connection.execute(old).rowcount
 
+    def _describe(self, connection: Connection, by: Candidate) -> None:
+        """A waiting endpoint takes its description to the store itself."""
+        context = _context(by)
+        described = update(endpoints).where(endpoints.c.id == by.id).values(context)
+        if connection.scalar(described.returning(endpoints.c.state)) != WAITING:
+            source = storable(by.source, _LONGEST_SOURCE)
+            self._descriptions.keep(connection, by.id, source=source, **context)
+
     def _verdict(self, answer: Answer) -> dict[str, Any]:
         return {
             "state": SETTLED,
@@ -244,7 +249,7 @@ class EndpointQueue:
             "is_news": 0,
             "found_at": self._clock(),
             "why": storable(candidate.why, 500),
-            "source": storable(candidate.source, 8000),
+            "source": storable(candidate.source, _LONGEST_SOURCE),
             "anchor": storable(candidate.anchor, 300),
             **_context(candidate),
         }

@@ -38,6 +38,15 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "descriptions",
+        sa.Column("endpoint_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.Column("date", sa.String(length=10), nullable=False),
+        sa.PrimaryKeyConstraint("endpoint_id", name=op.f("pk_descriptions")),
+    )
+    op.create_table(
         "endpoints",
         sa.Column("id", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.Column("url", sa.Text(), nullable=False),
