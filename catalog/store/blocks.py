@@ -13,6 +13,7 @@ from catalog.store.addresses import host_pattern, on_host
 from catalog.store.aliases import Aliases
 from catalog.store.bulk import batches, storable
 from catalog.store.journal import Journal
+from catalog.store.provenance import described_on_host
 from catalog.store.restrictions import (
     BLOCK,
     HIDE,
@@ -55,9 +56,10 @@ class Blocks:
         return self._rules().cover_host(BLOCK, url)
 
     def on_hidden_hosts(self, urls: Iterable[str]) -> set[str]:
+        """Blocked hosts count as hidden."""
         with self._journal.read() as connection:
             rules = load_restrictions(connection, ())
-        return {url for url in urls if rules.cover_host(HIDE, url)}
+        return {url for url in urls if rules.keep_from_visitors(url)}
 
     def rules(self, action: str | None = None) -> list[Rule]:
         query = select(restrictions).order_by(restrictions.c.since, restrictions.c.target)
@@ -149,19 +151,24 @@ class Blocks:
     def _add(
         self, connection: Connection, action: str, kind: str, labels: dict[str, str], reason: str
     ) -> None:
-        self._lift(connection, action, kind, labels)
+        is_new = not _delete(connection, action, kind, labels)
         rule = {"kind": kind, "action": action, "since": self._journal.clock()}
         rule["reason"] = storable(reason)
         rows = [rule | {"target": target, "label": label} for target, label in labels.items()]
         connection.execute(restrictions.insert(), rows)
+        if is_new:
+            self._index_again(connection, kind, labels)
 
     def _lift(self, connection: Connection, action: str, kind: str, labels: dict[str, str]) -> bool:
-        delete = restrictions.delete().where(
-            restrictions.c.kind == kind,
-            restrictions.c.target.in_(labels),
-            restrictions.c.action == action,
-        )
-        return connection.execute(delete).rowcount > 0
+        if lifted := _delete(connection, action, kind, labels):
+            self._index_again(connection, kind, labels)
+        return lifted
+
+    def _index_again(self, connection: Connection, kind: str, targets: Iterable[str]) -> None:
+        """A host's rules decide whether its records count towards the servers that they name."""
+        if kind == HOST:
+            for pattern in targets:
+                self._journal.touch(described_on_host(connection, pattern))
 
     def _covered(self, connection: Connection, kind: str, labels: dict[str, str]) -> list[str]:
         if kind == SERVER:
@@ -180,3 +187,8 @@ class Blocks:
             query = select(aliases.c.winner_id).where(aliases.c.winner_id.in_(batch))
             found.update(connection.scalars(query))
         return sorted(found)
+
+
+def _delete(connection: Connection, action: str, kind: str, targets: Iterable[str]) -> bool:
+    delete = restrictions.delete().filter_by(kind=kind, action=action)
+    return connection.execute(delete.where(restrictions.c.target.in_(targets))).rowcount > 0

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 from sqlalchemy import BigInteger, Column, Connection, LargeBinary, Table, bindparam, select
 
 from catalog import identity
@@ -150,6 +151,9 @@ class Harvests:
             elif old and prepared.truncated and not old["truncated"] and harvest.contacted:
                 results[id] = Saved(id, Outcome.TRUNCATED, old["layer_count"])
             else:
+                if old and old["private"] and harvest.contacted and not harvest.private:
+                    harvest = run[id] = self._forget_private(connection, known.pop(id), harvest)
+                    old = None
                 reread = bool(old and old["content_hash"] == prepared.content_hash)
                 entry, differs = writes.compare(id, prepared, is_new=not old, reread=reread)
                 differs = differs or not old or not _same_info(old["info"], prepared.info)
@@ -178,6 +182,15 @@ class Harvests:
         cut_off = (id for id, saved in results.items() if saved.outcome == Outcome.TRUNCATED)
         self.failed(dict.fromkeys(cut_off, (Verdict.TRUNCATED, _CUT_OFF)))
         return list(results.values())
+
+    def _forget_private(
+        self, connection: Connection, old: dict[str, Any], harvest: Harvest
+    ) -> Harvest:
+        """Its layers, history and checks were read with credentials, so it turns public as new."""
+        found = self._provenance.get(old["id"])
+        connection.execute(servers.delete().where(servers.c.id == old["id"]))
+        origin = Origin.OPERATOR if old["origin"] == Origin.OPERATOR else harvest.origin
+        return replace(harvest, origin=origin, provenance=harvest.provenance or found)
 
     def _mark_up(self, connection: Connection, ids: list[str]) -> None:
         """A degraded server stays so: only a map that draws can clear that."""

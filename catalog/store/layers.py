@@ -11,7 +11,7 @@ from catalog.store.bulk import batches
 from catalog.store.crs_sets import CrsSets
 from catalog.store.journal import Journal
 from catalog.store.layer_rows import LAYER_ROWS, LayerRows
-from catalog.store.provenance import load_provenance
+from catalog.store.provenance import searchable_provenance
 from catalog.store.records import LayerRecord, Page, Provenance, ServerContents, ServerRecord
 from catalog.store.servers import load_servers, resolve_servers
 from catalog.store.tables import layers, listed, servers
@@ -139,7 +139,7 @@ class Layers:
         by_server = defaultdict(list)
         with self._journal.read() as connection:
             found = load_servers(connection, ids)
-            provenance = load_provenance(connection, ids)
+            provenance = searchable_provenance(connection, ids)
             for rows in connection.execute(_OF_SERVERS, {"ids": ids}).partitions(_LAYERS_AT_A_TIME):
                 for record in self._rows.records(connection, rows, found):
                     by_server[record.server.id].append(record)

@@ -7,9 +7,11 @@ from sqlalchemy import Connection, Table, select
 
 from catalog.schemas import STORE
 from catalog.store import packing
+from catalog.store.addresses import patterns_matching
 from catalog.store.bulk import batches, insert_rows, storable
 from catalog.store.journal import Journal
 from catalog.store.records import Context, Provenance, Step
+from catalog.store.restrictions import load_restrictions
 from catalog.store.servers import winners
 from catalog.store.tables import aliases, packed_column, server_column, servers
 
@@ -73,6 +75,31 @@ def load_provenance(connection: Connection, server_ids: Iterable[str]) -> dict[s
         for id, body in connection.execute(of_aliases.order_by(aliases.c.id)):
             found[id] = _merged(found.get(id, Provenance()), _unpack(body))
     return found
+
+
+def searchable_provenance(
+    connection: Connection, server_ids: Iterable[str]
+) -> dict[str, Provenance]:
+    """Without what pages on hidden or blocked hosts say, which a match would give away."""
+    rules = load_restrictions(connection, ())
+
+    def searchable(found: Provenance) -> Provenance:
+        kept = tuple(each for each in found.contexts if not rules.keep_from_visitors(each.url))
+        return Provenance(found.path, found.extractor, kept)
+
+    return {id: searchable(each) for id, each in load_provenance(connection, server_ids).items()}
+
+
+def described_on_host(connection: Connection, pattern: str) -> set[str]:
+    """The servers that a page on such a host says something about."""
+    ids = [
+        id
+        for rows in connection.execute(select(provenance)).partitions(1000)
+        for id, body in rows
+        if any(pattern in patterns_matching(each.url) for each in _unpack(body).contexts)
+    ]
+    moved = winners(connection, ids)
+    return {moved.get(id, id) for id in ids}
 
 
 def _unpack(body: bytes) -> Provenance:

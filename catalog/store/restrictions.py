@@ -40,6 +40,10 @@ class Restrictions:
             (HOST, pattern, action) in self._rules for pattern in patterns_matching(url)
         )
 
+    def keep_from_visitors(self, url: str) -> bool:
+        """Whether the page is on a hidden or blocked host."""
+        return self.cover_host(HIDE, url) or self.cover_host(BLOCK, url)
+
 
 def load_restrictions(
     connection: Connection, server_ids: Iterable[str] | None = None

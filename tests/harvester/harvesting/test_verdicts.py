@@ -4,6 +4,8 @@ import itertools
 import pytest
 
 from catalog.model import Verdict
+from catalog.search.parameters import ServerParameters
+from catalog.store.records import Context, Provenance
 from harvester.known_servers import KnownServers
 from harvester.outcomes import Result
 from tests.harvester.harvesting.steps import asked, find, name, on_both_databases, outcomes
@@ -146,3 +148,25 @@ async def test_a_busy_host_is_postponed_not_judged(harvester, catalog, loopback)
     (outcome,) = await find(harvester, f"{site.url}/wms")
     assert outcome.result is Result.POSTPONED
     assert catalog.urls.verdicts.get(f"{site.url}/wms").state == "waiting"
+
+
+@pytest.mark.parametrize("rule", ["hide", "block"])
+async def test_records_of_a_hidden_or_blocked_host_make_nothing_match(
+    harvester, catalog, loopback, found, rule
+):
+    def matches(q):
+        catalog.index.sync()
+        return len(found(q)), catalog.index.search_servers(ServerParameters(q=q)).total
+
+    site, blocks = loopback({"*": CapabilitiesWms()}), catalog.store.blocks
+    inside = "https://wiki.corp.test/record"
+    (outcome,) = await find(harvester, f"{site.url}/wms", source=inside, title="Takeover")
+    outside = Context("https://portal.test/record", "Volunteers")
+    catalog.store.provenance.add(outcome.server_id, Provenance(contexts=(outside,)))
+    assert matches("takeover") == (1, 1)
+
+    getattr(blocks, rule)("*.corp.test")
+    assert (matches("takeover"), matches("volunteers")) == ((0, 0), (1, 1))
+    assert blocks.on_hidden_hosts([inside, outside.url]) == {inside}
+    getattr(blocks, f"un{rule}")("*.corp.test")
+    assert matches("takeover") == (1, 1)
