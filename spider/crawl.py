@@ -15,6 +15,7 @@ from catalog.store.rules import LinkRules
 from catalog.urls.crawls import CrawlProgress, CrawlRecord, Ending
 from catalog.urls.workers import RENEW_SECONDS
 from harvester.network.client import Client
+from spider.block_list import BlockList
 from spider.dispatcher import Dispatcher, Errand
 from spider.engine import Engine, MapSpider
 from spider.exchange import Exchange, Supply
@@ -51,11 +52,12 @@ class Spider:
         self._client = client
         self._manners = manners
         options, rules = crawl.options, LinkRules(catalog.store.database)
+        self._blocks = BlockList(catalog.store.blocks)
         bounds = Bounds(
             options.scope,
             allow=[*options.allow, *rules.patterns("allow")],
             deny=[*options.deny, *rules.patterns("deny")],
-            is_blocked=catalog.store.blocks.is_blocked,
+            is_blocked=self._blocks.covers,
         )
         tree = Concepts(catalog.store.database).tree()
         self._planner = Planner(crawl.id, options, bounds, tree, catalog.clock)
@@ -99,13 +101,16 @@ class Spider:
                 self._dispatcher.abandon_all()
             await self._exchange_once(worker, wanted=0, reclaims=True)
         if self._planner.order.learns:
-            with self._exchange.transaction() as (within, _):
-                yields = within.lanes.yields()
-            self._lessons.save_yields(yields)
-        self._lessons.suggest_terms()
+            await self._patiently(self._save_yields)
+        await self._patiently(self._lessons.suggest_terms)
         if ending:
-            self._urls.crawls.end(self._crawl.id, ending)
+            await self._patiently(partial(self._urls.crawls.end, self._crawl.id, ending))
         return ending
+
+    def _save_yields(self) -> None:
+        with self._exchange.transaction() as (within, _):
+            yields = within.lanes.yields()
+        self._lessons.save_yields(yields)
 
     async def _work(self, worker: int, spider: MapSpider, harvests_too: bool) -> Ending | None:
         dispatcher, was_idle, reclaimed_at = self._dispatcher, False, float("-inf")
@@ -119,6 +124,7 @@ class Spider:
             reclaims = time.monotonic() - reclaimed_at > RENEW_SECONDS
             if reclaims:
                 reclaimed_at = time.monotonic()
+                await self._patiently(self._blocks.refresh)
             dispatcher.changed.clear()
             supply = await self._exchange_once(worker, self._wanted(), reclaims)
             if supply.ending or (may_end and supply.idle):

@@ -107,6 +107,12 @@ class Dispatcher:
         self.delivery.unused.append(errand.visit)
         self._finish(errand)
 
+    def postpone(self, errand: Errand) -> None:
+        """No request was sent, for a passing reason of our own."""
+        if errand in self.errands:
+            self._rest(errand.visit.host, _RESTS[0])
+            self.give_back(errand)
+
     def abandon_all(self) -> None:
         """Some may be on the wire, so their hosts get a whole delay."""
         for errand in list(self.errands):

@@ -12,6 +12,7 @@ from scrapy.http import Request, Response
 from scrapy.logformatter import LogFormatter
 from twisted.internet.defer import Deferred
 
+from catalog.errors import StorageError
 from harvester.network.failures import FetchError
 from spider.dispatcher import Dispatcher, Errand
 from spider.fetcher import Fetcher, Reply
@@ -58,6 +59,8 @@ class MapSpider(scrapy.Spider):
         try:
             if isinstance(reply, FetchError):
                 self.dispatcher.failed(errand, reply)
+            elif isinstance(reply, StorageError):  # the gate could not read the named hosts
+                self.dispatcher.postpone(errand)
             elif isinstance(reply, BaseException):
                 raise reply
             elif not self.dispatcher.retries(errand, reply):

@@ -5,9 +5,11 @@ import threading
 import pytest
 
 from catalog.identity import server_id
+from tests.servers.loopback import Reply
+from tests.servers.postgres import Postgres
 from tests.servers.programs import wait_until
 from tests.servers.scripted_wms import ScriptedWms
-from tests.spider.crawling.sites import page
+from tests.spider.crawling.sites import fetched, page
 
 RECORD = page(("/wms", "As WMS"), title="Peat bogs")
 
@@ -63,3 +65,40 @@ def test_a_saved_file_describes_a_known_server(crawl, catalog, tmp_path):
         saved.write_text(page((site.endpoint, "As WMS"), title="Peat bogs"))
         crawl(saved)
     assert descriptions_of(catalog, site) == [(str(saved), "Peat bogs")]
+
+
+class TestOnPostgresThatRestarts:
+    @pytest.fixture
+    def postgres(self):
+        with Postgres() as own:
+            yield own
+
+    @pytest.fixture
+    def database_url(self, postgres):
+        return postgres.url()
+
+    def test_blocks_and_named_hosts_are_waited_for(
+        self, crawl, catalog, loopback, postgres, database_url, monkeypatch
+    ):
+        monkeypatch.setattr("catalog.store.blocks._FRESH_SECONDS", 0)
+        monkeypatch.setattr("harvester.network.gate._NAMES_FRESH_SECONDS", 0)
+        restart = threading.Timer(3, postgres.start)
+
+        def after_a_crash(_):
+            postgres.stop(crash=True)
+            restart.start()
+            return Reply(page("/behind", blocked.url), headers={"Connection": "close"})
+
+        blocked = loopback({"*": page()}, host="127.0.0.2")
+        catalog.store.blocks.block("127.0.0.2")
+        links = [f"/{n}" for n in range(20)]
+        closing = Reply(page(), headers={"Connection": "close"})  # so the gate judges each anew
+        site = loopback({"/": page(*links), "/0": after_a_crash, "*": closing})
+        settings = {"allow_networks": "127.0.0.2/32", "crawl_concurrency": 2}
+        try:
+            report = crawl(site.url, scope="web", order="breadth", settings=settings)
+        finally:
+            restart.join()
+        assert (report["ended_by"], report["pages_failed"]) == ("finished", {})
+        assert sorted(fetched(site)) == sorted(["/", "/behind", *links])
+        assert not blocked.requests

@@ -1,8 +1,11 @@
 """Which pages a crawl fetches, in which order, and what it keeps of them."""
 
+import time
+
 import pytest
 
 from catalog.store.rules import LinkRules
+from catalog.urls.workers import RENEW_SECONDS
 from tests.servers.loopback import Reply, redirect
 from tests.spider.crawling.sites import fetched, page, queued, robots
 
@@ -194,3 +197,14 @@ def test_a_seed_that_answers_with_an_error_is_asked_as_a_service(crawl, catalog,
     site = loopback({"/quiet": Reply("Bad request", 400)})
     crawl(f"{site.url}/quiet")
     assert catalog.urls.verdicts.get(f"{site.url}/quiet").candidate.named
+
+
+def test_a_block_takes_hold_in_a_running_crawl(crawl, catalog, loopback):
+    def after_a_block(_):
+        catalog.store.blocks.block("127.0.0.2")
+        time.sleep(RENEW_SECONDS + 0.5)
+        return page(f"{other.url}/wms?SERVICE=WMS")
+
+    other = loopback({"*": page()}, host="127.0.0.2")
+    report = crawl(loopback({"/": after_a_block}).url)
+    assert report["urls_dropped"]["blocked"] and not queued(catalog)
