@@ -76,7 +76,11 @@ class Spider:
         self._batch = manners.concurrency * (1 + in_line)
         self._low_water = manners.concurrency if in_line > 1 else 0
         self._dispatcher = Dispatcher(
-            client, self._urls.clock, self._planner.why_not_visit, self._low_water
+            client,
+            self._urls.clock,
+            self._planner.why_not_visit,
+            manners.concurrency,
+            self._low_water,
         )
         self._is_stopping = False
         self.progress: CrawlProgress = crawl.progress
@@ -145,7 +149,7 @@ class Spider:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_TICK):
                     await dispatcher.changed.wait()
-            is_busy = not self._manners.delay and len(dispatcher.errands) > self._low_water
+            is_busy = not self._manners.delay and dispatcher.in_hand() > self._low_water
             if dispatcher.changed.is_set() or dispatcher.delivery.ended_turns or not is_busy:
                 return
 
@@ -157,7 +161,7 @@ class Spider:
             # Few at a time near either end, where each answer may change what is best.
             from_an_end = max(min(progress.pages, progress.page_limit - progress.pages), 0)
             most = min(most, max(2 + from_an_end // 6, len(options.seeds)))
-        return max(most - len(self._dispatcher.errands), 0)
+        return max(most - self._dispatcher.in_hand(), 0)
 
     async def _exchange_once(self, worker: int, wanted: int, reclaims: bool) -> Supply:
         dispatcher = self._dispatcher

@@ -20,6 +20,7 @@ from spider.fetcher import TOO_BUSY, Reply
 from spider.reading import read_failure
 from spider.results import Result, request_of
 from spider.sites import Sites
+from spider.slots import Slots
 
 MOST_ATTEMPTS = 3
 MOST_ATTEMPTS_WHEN_TOLD_TO_WAIT = 6
@@ -46,6 +47,7 @@ class Dispatcher:
         client: Client,
         clock: Callable[[], float],
         why_not_visit: Callable[[Visit], str | None],
+        concurrency: int,
         low_water: int,
     ) -> None:
         """`changed` is set when an exchange is due: at the latest, with low_water errands left."""
@@ -55,6 +57,7 @@ class Dispatcher:
         self._paused: set[str] = set()
         self._failures: Counter[str] = Counter()
         self.sites = Sites(client, self._rest)
+        self.slots = Slots(concurrency)
         self.delivery = Delivery()
         self.errands: set[Errand] = set()
         self.changed = asyncio.Event()
@@ -64,7 +67,15 @@ class Dispatcher:
         for errand in [each for each in self.errands if each.visit.host in self._paused]:
             errand.is_withdrawn = True
         self._paused = set()
+        stalled = self.slots.stalled()
+        delivery.overloaded = {host for host in stalled if not self.slots.has_room_for(host)}
         return delivery
+
+    def in_hand(self) -> int:
+        """The errands that are getting on. Those of a stalled host are no reason to lease less."""
+        if stalled := self.slots.stalled():
+            return sum(errand.visit.host not in stalled for errand in self.errands)
+        return len(self.errands)
 
     def accept(self, visit: Visit, turn: Turn, starts_at: float) -> Errand | None:
         """None if the visit can't be made, for now or for good."""
@@ -177,7 +188,7 @@ class Dispatcher:
 
     def _finish(self, errand: Errand) -> None:
         self.errands.discard(errand)
-        if len(self.errands) <= self._low_water:
+        if self.in_hand() <= self._low_water:
             self.changed.set()
 
 

@@ -36,7 +36,7 @@ class MapSpider(scrapy.Spider):
         super().__init__()
         self.dispatcher = dispatcher
         self.fetcher = fetcher
-        self.queue: deque[Request] = deque()
+        self.queue: deque[_Request] = deque()
         self.is_open = False
         self.is_over = False
         self.fault: BaseException | None = None
@@ -80,6 +80,7 @@ class _Request(Request):
         # The address is as a browser would send it; Scrapy would escape it a second way.
         super().__init__(errand.visit.url, meta={"verbatim_url": True}, dont_filter=True)
         self.errand = errand
+        self.host = errand.visit.host
 
 
 class LeaseScheduler(BaseScheduler):
@@ -95,16 +96,22 @@ class LeaseScheduler(BaseScheduler):
         return True  # only the URL database knows when the crawl is over
 
     def enqueue_request(self, request: Request) -> bool:
+        assert isinstance(request, _Request)
         self._spider.queue.append(request)
         return True
 
     def next_request(self) -> Request | None:
-        while self._spider.queue:
-            request = self._spider.queue.popleft()
-            assert isinstance(request, _Request)
-            if self._spider.dispatcher.may_start(request.errand):
+        dispatcher = self._spider.dispatcher
+        while request := self._first_with_a_slot():
+            self._spider.queue.remove(request)
+            if dispatcher.may_start(request.errand):
+                dispatcher.slots.take(request.host)
                 return request
         return None
+
+    def _first_with_a_slot(self) -> _Request | None:
+        has_room_for = self._spider.dispatcher.slots.has_room_for
+        return next((each for each in self._spider.queue if has_room_for(each.host)), None)
 
 
 class GatedDownloader:
@@ -138,6 +145,7 @@ class GatedDownloader:
             )
         except (Exception, asyncio.CancelledError) as error:
             response.outcome = error
+        dispatcher.slots.release(request.host)
         self.active.discard(asyncio.current_task())
         answered.callback(response)
 

@@ -35,6 +35,7 @@ class Delivery:
     refusals: dict[str, float | None] = field(default_factory=dict)  # with their Retry-After
     recovered: list[Turn] = field(default_factory=list)
     resting: dict[str, float] = field(default_factory=dict)
+    overloaded: set[str] = field(default_factory=set)  # hosts where more visits would only queue
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
@@ -120,7 +121,7 @@ class Exchange:
             supply.ending = ending or ("max_time" if is_late else None)
             if wanted and not supply.ending:
                 self._take_fresh(within, worker, supply)
-                self._take_visits(within, worker, wanted, supply)
+                self._take_visits(within, worker, wanted, delivery.overloaded, supply)
                 if is_idle and not (supply.visits or supply.fresh or supply.servers):
                     supply.idle = self._why_idle(within)
         return supply
@@ -161,14 +162,17 @@ class Exchange:
             result = unpack_result(visit, packed) if packed else Result(visit, was_requested=False)
             supply.fresh.append(result)
 
-    def _take_visits(self, within: Transaction, worker: int, wanted: int, supply: Supply) -> None:
+    def _take_visits(
+        self, within: Transaction, worker: int, wanted: int, passed_over: set[str], supply: Supply
+    ) -> None:
         progress, now = within.progress, self._urls.clock()
         left = progress.page_limit - progress.pages - progress.leased
         if (wanted := min(wanted, left)) <= 0:
             return
         ready = within.lanes.ready_hosts(
-            now, now + LOOK_AHEAD, int(now // DAY), self._budget, wanted
+            now, now + LOOK_AHEAD, int(now // DAY), self._budget, wanted + len(passed_over)
         )
+        ready = [each for each in ready if each.host not in passed_over]
         room = {
             each.host: 1 if self._delay or each.crawl_delay else self._budget - each.requests_today
             for each in ready

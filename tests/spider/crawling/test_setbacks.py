@@ -102,3 +102,22 @@ class TestOnPostgresThatRestarts:
         assert (report["ended_by"], report["pages_failed"]) == ("finished", {})
         assert sorted(fetched(site)) == sorted(["/", "/behind", *links])
         assert not blocked.requests
+
+
+@pytest.mark.parametrize("order", ["breadth", "best"])
+def test_a_host_that_hangs_holds_up_no_other(crawl, loopback, order):
+    def chain(request):
+        number = int(request.path[1:])
+        if number == 30:
+            is_read.set()
+        return page(f"/{number + 1}") if number < 30 else page()
+
+    is_read = threading.Event()
+    healthy = loopback({"/robots.txt": "", "*": chain}, host="127.0.0.2")
+    links = [f"/{n}" for n in range(200)]
+    hanging = loopback(
+        {"/robots.txt": "", "/": page(*links), "*": lambda _: is_read.wait(60) and page()}
+    )
+    healthy.routes["/"] = lambda _: wait_until(lambda: len(fetched(hanging)) > 2) and page("/1")
+    crawl(hanging.url, healthy.url, order=order, depth=99, max_time=20)
+    assert is_read.is_set()
