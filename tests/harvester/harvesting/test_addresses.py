@@ -7,9 +7,11 @@ import pytest
 from catalog.catalog import Catalog
 from catalog.identity import layer_id, server_id
 from catalog.model import Verdict
+from catalog.store.checks import Checks
+from harvester.health import HealthCheck
 from harvester.known_servers import KnownServers
 from tests.harvester.harvesting.steps import find, name, next_round, on_both_databases, urls_in
-from tests.servers.capabilities_wms import CapabilitiesWms
+from tests.servers.capabilities_wms import CapabilitiesWms, capabilities
 from tests.servers.loopback import Reply, redirect
 
 
@@ -183,3 +185,31 @@ async def test_a_private_service(harvester_with, catalog, loopback, found, entry
     assert "has expired" in failure.reason
     kept = [outcome, failure, server, catalog.store.harvests.document(server.id)]
     assert "sesame" not in repr(kept)
+
+
+@on_both_databases
+async def test_only_an_open_answer_makes_a_private_service_public_and_then_without_its_past(
+    harvester_with, catalog, loopback, found
+):
+    inside, outside = CapabilitiesWms(["secret_pipes", "roads"]), CapabilitiesWms(["roads"])
+    site = loopback({"/wms": lambda r: (inside if "x-key" in r.headers else outside)(r)})
+    url, store = f"{site.url}/wms", catalog.store
+    signed = await harvester_with(credentials=[{"url": url, "headers": {"X-Key": "sesame"}}])
+    id = (await name(signed, url)).server_id
+    await HealthCheck(signed, lambda _: None).check_all()
+    assert "secret_pipes" in repr(Checks(store).of(id))
+
+    unsigned = await harvester_with()
+    cut_off = capabilities(["roads", "rivers"], url)[:-60]
+    for answer in (Reply("", 401), Reply("", 304), cut_off):
+        outside.instead = answer
+        await next_round(unsigned, everything=True)
+        assert (store.servers.get(id), found()) == (None, [])
+        assert found("secret", include_hidden=True) == ["secret_pipes"]
+
+    outside.instead = None
+    await next_round(unsigned, everything=True)
+    server, checks = store.servers.get(id), Checks(store)
+    assert (found(), server.origin, store.servers.count()) == (["roads"], "operator", 1)
+    assert "secret" not in repr([store.history.of(id), checks.of(id), store.harvests.document(id)])
+    assert (len(checks.of(id)), checks.of_layers(id), server.status) == (1, {}, "up")
