@@ -67,11 +67,7 @@ class KnownServers:
 
     def unblock(self, target: str) -> str:
         target = self._normal(target)
-        # A server's aliases were blocked with it, in the same instant.
-        rules = self._store.blocks.rules("block")
-        moments = {rule.since for rule in rules if target in (rule.label, rule.target)}
-        together = [r.target for r in rules if r.kind == "server" and r.since in moments]
-        if not sum(map(self._store.blocks.unblock, together or [target])):
+        if not self._store.blocks.unblock(target):
             raise NotFound(f"{target} has no block of its own; see `wmscout servers rules`")
         return target
 

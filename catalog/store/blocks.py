@@ -1,7 +1,7 @@
 """Removing, blocking and hiding servers and hosts."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 from msgspec import Struct
@@ -62,7 +62,8 @@ class Blocks:
         return {url for url in urls if rules.keep_from_visitors(url)}
 
     def rules(self, action: str | None = None) -> list[Rule]:
-        query = select(restrictions).order_by(restrictions.c.since, restrictions.c.target)
+        query = select(*restrictions.c[Rule.__struct_fields__])
+        query = query.order_by(restrictions.c.since, restrictions.c.target)
         with self._journal.read() as connection:
             return [Rule(*row) for row in connection.execute(query) if action in (None, row.action)]
 
@@ -82,9 +83,16 @@ class Blocks:
         return removed
 
     def unblock(self, target: str) -> bool:
+        """Also the aliases that were blocked with it."""
         lifted = False
         with self._journal.write() as connection, suppress(NotFound):
-            lifted = self._lift(connection, BLOCK, *self._named(connection, target))
+            kind, labels = self._named(connection, target)
+            rules = select(restrictions.c.target).filter_by(kind=kind, action=BLOCK)
+            # By label too: an address also names the saved documents that were shown under it.
+            named = restrictions.c.target.in_(labels) | (restrictions.c.label == storable(target))
+            leads = connection.scalars(rules.with_only_columns(restrictions.c.lead).where(named))
+            together = connection.scalars(rules.where(restrictions.c.lead.in_(leads.all())))
+            lifted = self._lift(connection, BLOCK, kind, list(together))
         self._cached = None
         return lifted
 
@@ -151,17 +159,21 @@ class Blocks:
     def _add(
         self, connection: Connection, action: str, kind: str, labels: dict[str, str], reason: str
     ) -> None:
+        earlier = select(restrictions.c.lead).filter_by(kind=kind, action=action)
+        lead = connection.scalar(earlier.where(restrictions.c.target.in_(labels))) or min(labels)
         is_new = not _delete(connection, action, kind, labels)
         rule = {"kind": kind, "action": action, "since": self._journal.clock()}
-        rule["reason"] = storable(reason)
+        rule |= {"reason": storable(reason), "lead": lead}
         rows = [rule | {"target": target, "label": label} for target, label in labels.items()]
         connection.execute(restrictions.insert(), rows)
         if is_new:
             self._index_again(connection, kind, labels)
 
-    def _lift(self, connection: Connection, action: str, kind: str, labels: dict[str, str]) -> bool:
-        if lifted := _delete(connection, action, kind, labels):
-            self._index_again(connection, kind, labels)
+    def _lift(
+        self, connection: Connection, action: str, kind: str, targets: Collection[str]
+    ) -> bool:
+        if lifted := _delete(connection, action, kind, targets):
+            self._index_again(connection, kind, targets)
         return lifted
 
     def _index_again(self, connection: Connection, kind: str, targets: Iterable[str]) -> None:

@@ -21,6 +21,9 @@ restrictions = Table(
     Column("since", Double, nullable=False),
     Column("label", Text, nullable=False),  # the endpoint, or the pattern again
     Column("reason", Text, nullable=False),
+    # One target stands for the addresses that were ruled as one server. A block outlasts the
+    # record of their being aliases.
+    Column("lead", String(300), nullable=False),
 )
 
 

@@ -154,6 +154,7 @@ def upgrade() -> None:
         sa.Column("since", sa.Double(), nullable=False),
         sa.Column("label", sa.Text(), nullable=False),
         sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("lead", sa.String(length=300), nullable=False),
         sa.PrimaryKeyConstraint("kind", "target", "action", name=op.f("pk_restrictions")),
     )
     op.create_table(

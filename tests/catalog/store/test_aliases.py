@@ -101,5 +101,4 @@ def test_blocking_a_server_covers_its_aliases_but_a_host_only_its_own_addresses(
         assert blocks.block(target) == 1
         assert listed(catalog) == left
         assert blocks.is_blocked(LONG) == (not left)
-        for rule in blocks.rules():
-            assert blocks.unblock(rule.target)
+        assert blocks.unblock(target) and blocks.rules() == []

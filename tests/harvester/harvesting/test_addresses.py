@@ -213,3 +213,19 @@ async def test_only_an_open_answer_makes_a_private_service_public_and_then_witho
     assert (found(), server.origin, store.servers.count()) == (["roads"], "operator", 1)
     assert "secret" not in repr([store.history.of(id), checks.of(id), store.harvests.document(id)])
     assert (len(checks.of(id)), checks.of_layers(id), server.status) == (1, {}, "up")
+
+
+async def test_unblocking_lifts_what_that_block_covered_and_no_more(harvester, catalog, loopback):
+    site = loopback({"*": CapabilitiesWms()})
+    winner, alias, other = urls = [f"{site.url}/{path}" for path in ("ows", "wms", "other")]
+    await harvester.harvest_urls(urls)
+    known = KnownServers(catalog)
+    for target in (winner, other, "elsewhere.test"):  # the test's clock stands still
+        known.block(target, "")
+    catalog.clock.advance(60)
+    known.block(alias, "once more")
+
+    known.unblock("elsewhere.test")
+    assert {rule["label"] for rule in known.rules()} == set(urls)
+    known.unblock(winner)
+    assert [rule["label"] for rule in known.rules()] == [other]
