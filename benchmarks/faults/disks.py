@@ -3,6 +3,7 @@
 import resource
 import subprocess
 import tempfile
+import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -28,13 +29,24 @@ class SmallDisk:
 
     @contextmanager
     def _filled(self):
-        ballast = self.folder / "ballast"
-        with ballast.open("wb", buffering=0) as file, suppress(OSError):
-            for _ in range(_MEGABYTES + 1):
-                file.write(bytes(1 << 20))
+        """What is freed meanwhile, as when PostgreSQL drops old log files, is taken too."""
+        ballast, enough = self.folder / "ballast", threading.Event()
+
+        def fill():
+            with ballast.open("wb", buffering=0) as file:
+                while not enough.is_set():
+                    try:
+                        file.write(bytes(1 << 20))
+                    except OSError:
+                        enough.wait(0.01)
+
+        filler = threading.Thread(target=fill)
+        filler.start()
         try:
             yield
         finally:
+            enough.set()
+            filler.join()
             ballast.unlink()
 
     def __enter__(self):

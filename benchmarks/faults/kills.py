@@ -36,20 +36,22 @@ def disturbed(world, deployment, expected, rng, kills):
     """One round with up to kills[stage] in each. Gives (stage, what was under way) for each."""
     done = []
     for stage in STAGES:
-        arguments, goal = _begin(world, stage), expected[stage]
+        arguments, goal, said = _begin(world, stage), expected[stage], []
         for step in _moments(rng, stage, goal.steps, kills[stage]):
             with Victim(deployment, arguments) as victim:
                 later = rng.expovariate(1 / _MEAN_SECONDS_AFTER_STEP)
                 under_way = victim.kill_at(stage, step, later)
+                said.append(victim.output())
             if under_way is None:
                 break
             done.append((stage, under_way))
             if stage == "reindex":
-                _compare("after a killed reindex", deployment, goal)
+                _compare("after a killed reindex", deployment, goal, said)
         else:
             with Victim(deployment, arguments) as victim:
                 victim.finish()
-        _compare(f"after the {stage} stage", deployment, goal)
+                said.append(victim.output())
+        _compare(f"after the {stage} stage", deployment, goal, said)
     return done
 
 
@@ -70,10 +72,11 @@ def _moments(rng, stage, steps, kills):
     return sorted(rng.randint(1, steps) for _ in range(kills))
 
 
-def _compare(when, deployment, goal):
+def _compare(when, deployment, goal, said):
+    last_words = "\n---\n".join(output[-1000:] for output in said)
     for part, found, expected in (
         ("the store", deployment.stored(), goal.stored),
         ("search", deployment.searchable(EDITIONS), goal.searchable),
     ):
         differs = difference(found, expected)
-        assert not differs, f"{part} differs {when}: {differs}"
+        assert not differs, f"{part} differs {when}: {differs}\n{last_words}"

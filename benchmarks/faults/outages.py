@@ -63,13 +63,13 @@ class Scene:
         return httpx.get(url, timeout=_PATIENCE, trust_env=False).status_code
 
     def wait_for_store(self):
-        self._wait(lambda: difference(self.deployment.stored(), self._goal.stored))
+        self.wait(lambda: difference(self.deployment.stored(), self._goal.stored))
 
     def wait_for_recovery(self):
-        self._wait(self._unfinished_jobs)
+        self.wait(self._unfinished_jobs)
         self.wait_for_store()
-        self._wait(lambda: difference(self.deployment.searchable(EDITIONS), self._goal.searchable))
-        self._wait(lambda: self.search_status() != 200 and "search does not answer")
+        self.wait(lambda: difference(self.deployment.searchable(EDITIONS), self._goal.searchable))
+        self.wait(lambda: self.search_status() != 200 and "search does not answer")
         assert "Traceback" not in self.process.output(), self.process.output()[-6000:]
 
     @property
@@ -85,7 +85,8 @@ class Scene:
         with self.deployment.catalog() as catalog:
             return Jobs(catalog.store.database).unfinished()
 
-    def _wait(self, complaint):
+    def wait(self, complaint):
+        """Until there is none."""
         deadline = time.monotonic() + _PATIENCE
         while True:
             try:
@@ -115,7 +116,7 @@ def disk_filled(scene):
     scene.start_work()
     said = len(scene.process.output())
     with scene.disk.full(scene.process):
-        wait_until(lambda: "Can't write" in scene.process.output()[said:], "a write to fail")
+        scene.wait(lambda: "Can't write" not in scene.process.output()[said:] and "no write fails")
         time.sleep(5)
     if scene.postgres:  # which shuts down when it can't write its log
         scene.postgres.stop(crash=True)
@@ -170,7 +171,7 @@ def cluster_index_deleted(scene):
 def cluster_index_overwritten(scene):
     """The server is stopped meanwhile, so that it reads the damage as it starts."""
     scene.cluster.stop()
-    for file in sorted(scene.cluster.data.rglob("segments_*")):
+    for file in sorted(scene.cluster.data.rglob("indices/*/*/index/segments_*")):
         file.write_bytes(scene.rng.randbytes(file.stat().st_size))
     scene.start_change()
     _harvests_without_search(scene)

@@ -61,11 +61,15 @@ class Victim:
     def steps(self, stage):
         return self._steps[_SLOTS[stage]]
 
+    def output(self):
+        self._log.seek(0)
+        return self._log.read()
+
     def kill_at(self, stage, step, seconds_later):
         """Gives what was under way when it died; None if it had ended by itself."""
         deadline = time.monotonic() + _MOST_SECONDS
         while self._process.is_alive() and self.steps(stage) < step:
-            assert time.monotonic() < deadline, f"it hangs:\n{self._log.read()}"
+            assert time.monotonic() < deadline, f"it hangs:\n{self.output()}"
             time.sleep(0.003)
         time.sleep(seconds_later)
         self._process.kill()
@@ -77,7 +81,7 @@ class Victim:
 
     def finish(self):
         self._process.join(_MOST_SECONDS)
-        status, output = self._process.exitcode, self._log.read()
+        status, output = self._process.exitcode, self.output()
         assert status == 0 and "Traceback" not in output, f"exit status {status}:\n{output[-3000:]}"
 
     def __enter__(self):

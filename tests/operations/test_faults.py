@@ -1,4 +1,4 @@
-"""The short form of `python -m benchmarks.faults`, on the embedded index."""
+"""The short form of `python -m benchmarks.faults`."""
 
 import random
 from contextlib import ExitStack
@@ -9,6 +9,7 @@ from benchmarks.deployment import deployment
 from benchmarks.faults import kills, outages
 from benchmarks.faults.disks import SmallDisk
 from benchmarks.faults.world import running_world
+from tests.servers.opensearch import scratch_cluster
 from tests.servers.postgres import Postgres
 
 
@@ -27,12 +28,17 @@ def expected(world):
     return stages
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["embedded", "cluster"])
 def scene(request, world, expected):
     with ExitStack() as stack:
-        postgres = stack.enter_context(Postgres()) if request.param == "postgresql" else None
+        postgres, index = None, {}
+        if request.param == "cluster":
+            postgres = stack.enter_context(Postgres())
+            cluster = stack.enter_context(scratch_cluster())
+            index = {"index_url": cluster.url, "index_name": cluster.name}
+            index |= {"index_api_key": cluster.api_key, "ca_bundle": cluster.ca_bundle}
         disk = stack.enter_context(SmallDisk(mount=False))
-        deployed = stack.enter_context(deployment(postgres, **kills.SETTINGS))
+        deployed = stack.enter_context(deployment(postgres, **index, **kills.SETTINGS))
         yield outages.Scene(world, deployed, expected, random.Random(1), disk, postgres)
 
 
@@ -43,9 +49,9 @@ def test_a_kill_in_any_stage_loses_nothing(scene):
 
 
 def test_run_gets_over_a_failing_store_and_a_lost_index(scene):
-    on_sqlite = outages.disk_filled, outages.index_overwritten
-    on_postgres = outages.postgres_restarted, outages.index_deleted
+    embedded = outages.disk_filled, outages.index_overwritten
+    cluster = outages.postgres_restarted, outages.cluster_index_deleted
     scene.start()
-    for fault in on_postgres if scene.postgres else on_sqlite:
+    for fault in cluster if scene.postgres else embedded:
         fault(scene)
         scene.wait_for_recovery()
