@@ -13,6 +13,7 @@ from catalog.urls.frontier import FRESH, Frontier, Role, Visit
 from catalog.urls.hosts import DAY, Turn, new_token
 from catalog.urls.lanes import Lanes
 from catalog.urls.sql import Sql
+from spider.likely import ANSWER
 from spider.planner import Planner
 from spider.recorder import Recorder, Transaction
 from spider.results import Plan, Result, unpack_result
@@ -220,7 +221,7 @@ def _count(plan: Plan, progress: CrawlProgress) -> None:
     progress.pages += result.was_requested
     if result.visit.is_fresh:
         progress.fresh += not result.visit.attempts  # else it is this crawl's own, read again
-    elif result.setback:
+    elif result.setback and result.findings.kind != ANSWER:  # then the probe's verdict counts
         progress.failed[result.setback.kind] += 1
     elif plan.page:
         progress.kinds[plan.page.kind] += 1

@@ -62,6 +62,7 @@ _ARCGIS_REST = re.compile(
     r"(.*?)(?:/rest)?(/services/.{1,500}?/(?:Map|Image)Server)(?:/\d*)?", re.I
 )
 
+ANSWER = "answer"  # the kind of page that a map server sends when it is asked for nothing
 _OWN_ANSWERS = (
     (
         re.compile(rb"(?<!`)<(?:\w+:)?(?:WMS_Capabilities|WMT_MS_Capabilities)\b"),

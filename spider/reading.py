@@ -9,6 +9,7 @@ from catalog.model import Verdict
 from catalog.urls.frontier import Visit
 from harvester.network.failures import FetchError
 from harvester.network.robots import TOKEN
+from spider import likely
 from spider.extractors import Document, Findings, FollowUp, extract, extract_failure
 from spider.fetcher import Reply
 from spider.results import Result, Setback
@@ -36,7 +37,11 @@ def read_reply(visit: Visit, request: FollowUp | None, reply: Reply) -> Result:
     # Map servers and catalogues show themselves in errors; an error page's links are old.
     found = extract(Document(visit.url, reply.body, reply.content_type))
     _obeying(reply.robots_tags, found)
-    return Result(visit, Findings(leads=found.leads, follow_ups=found.follow_ups), setback=setback)
+    kept = Findings(leads=found.leads, follow_ups=found.follow_ups)
+    is_service = reply.status == 400 and likely.reason_to_ask(visit.url, visit.anchor)
+    if is_service or found.kind == likely.ANSWER:
+        kept.kind = likely.ANSWER
+    return Result(visit, kept, setback=setback)
 
 
 def read_failure(visit: Visit, request: FollowUp | None, error: FetchError) -> Result:

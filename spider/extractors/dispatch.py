@@ -113,7 +113,7 @@ def _read(document: Document, out: Collector) -> None:
         if extractor is html or not source.problems:
             return
     elif document.url.startswith("http") and (reason := likely.reason_in_answer(document.body)):
-        out.extractor = out.findings.kind = "answer"
+        out.extractor = out.findings.kind = likely.ANSWER
         out.lead(document.url, reason)
         return
     out.extractor = out.findings.kind = extractor.NAME

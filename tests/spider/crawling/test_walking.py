@@ -199,6 +199,18 @@ def test_a_seed_that_answers_with_an_error_is_asked_as_a_service(crawl, catalog,
     assert catalog.urls.verdicts.get(f"{site.url}/quiet").candidate.named
 
 
+def test_a_map_servers_complaint_about_its_bare_address_is_no_failed_page(crawl, loopback):
+    routes = {
+        "/quiet": Reply("<ServiceExceptionReport/>", 500, "text/xml"),
+        "/wms": Reply("Missing parameter REQUEST", 400),
+        "/search": Reply("Bad request", 400),
+    }
+    site = loopback(routes | {"/": page(*routes, "/gone/wms")})
+    report = crawl(site.url)
+    assert report["pages_failed"] == {"HTTP 400": 1, "HTTP 404": 1}
+    assert report["pages_by_kind"]["answer"] == 2
+
+
 def test_a_block_takes_hold_in_a_running_crawl(crawl, catalog, loopback):
     def after_a_block(_):
         catalog.store.blocks.block("127.0.0.2")
