@@ -92,6 +92,10 @@ class Plan:
         """Matches what `query` does, and is quicker where something else picks a few layers."""
         return self._matching(self._anywhere, self.area.exact) if self.area else self.query
 
+    def selection(self) -> Query:
+        """The quicker of `query` and `check`, for counting."""
+        return self.check() if self.wording.is_selective else self.query
+
     def is_exact_title(self) -> bool:
         return bool(self._reader.count(every(self._exact(0), self._narrowing)))
 

@@ -102,7 +102,7 @@ class Search:
 
     def _attempt(self, plan: Plan) -> _Attempt:
         parameters, reader = self.parameters, self.reader
-        estimate = estimate_if_large(reader, plan.query)
+        estimate = estimate_if_large(reader, plan.selection())
         ranking = None
         if parameters.limit and not parameters.cursor:
             order = _ORDERS[parameters.sort]
@@ -124,7 +124,7 @@ class Search:
         return _Attempt(plan, total, True, ranking)
 
     def _facets(self, attempt: _Attempt) -> dict[str, dict[str, int]]:
-        query, names = attempt.plan.query, self.parameters.facet_names
+        query, names = attempt.plan.selection(), self.parameters.facet_names
 
         def count() -> dict[str, dict[str, int]]:
             return count_facets(self.reader, query, names, sampled=not attempt.is_exact)

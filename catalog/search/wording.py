@@ -43,6 +43,7 @@ _IN_A_ROW = 0.15
 _ALL_IN_TITLE = 0.9  # every word just as typed, small words too
 _MOST_WORDS_FOR_ROW = 8
 _COMMON_COMPOUND = 2_000  # titles
+_SELECTIVE = math.log(60)  # the rarity of what one layer in 60 has
 
 # Every layer is one, whether it says so or not.
 _MAP_WORDS = frozenset(
@@ -95,6 +96,10 @@ class Wording:
     @property
     def has_words(self) -> bool:
         return any(unit.words for unit in self.units)
+
+    @property
+    def is_selective(self) -> bool:
+        return sum(self._weights) > _SELECTIVE
 
     @property
     def can_spare_one(self) -> bool:

@@ -64,6 +64,18 @@ def test_boxes_agree_with_brute_force(scattered, relation, seed):
 
 
 @settings(max_examples=40)
+@given(seed=st.integers(0, 10**6), relation=st.sampled_from(sorted(RELATIONS)))
+def test_facets_of_rare_words_in_a_box_agree_with_brute_force(scattered, seed, relation):
+    shelf, extents, _ = scattered
+    rng = random.Random(seed)
+    box, names = some_box(rng), ["world", *rng.sample(sorted(extents), 8)]
+    expected = sum(RELATIONS[relation](extents[name], box) for name in set(names))
+    words = " OR ".join(f'"{name}"' for name in names)
+    facets = shelf.search(words, bbox=box, relation=relation, facets="status").facets
+    assert sum(facets["status"].values()) == expected
+
+
+@settings(max_examples=40)
 @given(x=st.sampled_from(LONGITUDES) | st.floats(-180, 180), y=st.sampled_from(LATITUDES))
 def test_points_agree_with_brute_force(scattered, x, y):
     shelf, extents, _ = scattered
