@@ -15,6 +15,9 @@ DERIVATION_VERSION = 2
 
 SAMPLE_RATE = 32  # one document in so many is in the sample from which large counts are estimated
 TINY_SAMPLE_RATE = 512  # of these, the ones tagged TINY_SAMPLE suffice for the largest counts
+# A sampled document's terms stand a second time in fields with this prefix, whose lists are short.
+SAMPLE = "sample_"
+TEXT_FIELDS = ("title", "about", "keywords", "abstract")
 CONCEPT = "#"  # marks a concept's id among a text field's terms
 
 

@@ -7,14 +7,13 @@ import msgspec
 
 from catalog.model import Box
 from catalog.search.cluster.settings import Cluster
-from catalog.search.document import Document
+from catalog.search.document import SAMPLE, TEXT_FIELDS, Document
 from catalog.search.engine import Match, Stored
 from catalog.text.analyser import GAP_TERM
 
 # Raise it when indexes with the former mapping can no longer answer queries.
-MAPPING_FORMAT = 1
+MAPPING_FORMAT = 2
 
-TEXT_FIELDS = ("title", "about", "keywords", "abstract")
 _NUMBERS = ("west", "south", "east", "north", "gap_west", "gap_east", "added", "changed")
 _COLUMNS = ("sort_title", "category", "status", "host", "formats", "version", "software", "country")
 _ONLY_IN_ROW = ("label", "mirror", "works", "approximate")
@@ -53,7 +52,10 @@ def index_definition(cluster: Cluster, shards: int) -> dict[str, Any]:
     properties: dict[str, Any] = {
         "id": {"type": "keyword"},
         **{name: text | {"similarity": "without_idf"} for name in TEXT_FIELDS},
-        "tags": text | {"index_options": "docs", "norms": False},
+        **{SAMPLE + name: text | {"norms": False} for name in TEXT_FIELDS},
+        **dict.fromkeys(
+            ("tags", SAMPLE + "tags"), text | {"index_options": "docs", "norms": False}
+        ),
         **{name: {"type": "double"} for name in _NUMBERS},
         **{name: {"type": "keyword", "index": False, "ignore_above": 8000} for name in _COLUMNS},
         "weight": {"type": "float", "index": False},
@@ -90,6 +92,8 @@ def encode(document: Document) -> Encoded:
     source = msgspec.to_builtins(document)
     for name in _ONLY_IN_ROW:
         source.pop(name, None)
+    if document.sampled:
+        source |= {SAMPLE + name: getattr(document, name) for name in (*TEXT_FIELDS, "tags")}
     for name in TEXT_FIELDS:
         source[name] = f"{source.get(name, '')} {GAP_TERM}"
     if document.times:

@@ -117,22 +117,21 @@ class ClusterReader:
         return sums
 
     def _selecting(self, query: Query, sampled: bool) -> Native:
-        sample = [{"term": {"sampled": True}}] if sampled else []
-        return {"bool": {"filter": [*sample, self._translated(query, scored=False)]}}
+        return {"bool": {"filter": self._translated(query, scored=False, sampled=sampled)}}
 
-    def _translated(self, query: Query, *, scored: bool) -> Native:
+    def _translated(self, query: Query, *, scored: bool, sampled: bool = False) -> Native:
         """One with too many clauses loses the terms that nothing has, and then its fine scoring."""
-        translator = Translator()
+        translator = Translator(sampled=sampled)
         native = translator.translate(query, scored=scored)
         if translator.clauses <= MOST_CLAUSES:
             return native
         words = list(translator.words)
         absent = {word for word, n in zip(words, self.frequencies(words), strict=True) if not n}
-        translator = Translator(absent)
+        translator = Translator(absent, sampled=sampled)
         native = translator.translate(query, scored=scored)
         if translator.clauses <= MOST_CLAUSES:
             return native
-        return Translator(absent, coarse=True).translate(query, scored=scored)
+        return Translator(absent, sampled=sampled, coarse=True).translate(query, scored=scored)
 
     def _search(self, request: Native) -> Any:
         answer = self._ask(

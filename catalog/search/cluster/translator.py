@@ -6,12 +6,14 @@ from typing import Any
 
 from catalog.search import query as model
 from catalog.search.cluster.mapping import milliseconds
+from catalog.search.document import SAMPLE, TEXT_FIELDS
 
 Native = dict[str, Any]
 Word = tuple[model.TextField, str]
 
 _EVERYTHING: Native = {"exists": {"field": "id"}}  # but the manifest
 _NOTHING: Native = {"match_none": {}}
+_IN_SAMPLE = {name: SAMPLE + name for name in (*TEXT_FIELDS, "tags")}
 
 
 class Translator:
@@ -20,15 +22,21 @@ class Translator:
     `filter` makes what only selects, which a cluster can cache; `scored` also gives the score.
     """
 
-    def __init__(self, absent: Collection[Word] = (), *, coarse: bool = False) -> None:
+    def __init__(
+        self, absent: Collection[Word] = (), *, sampled: bool = False, coarse: bool = False
+    ) -> None:
         """With `coarse`, a word's forms in one field are one clause with a fixed score."""
         self._absent = absent
         self._coarse = coarse
+        self._sampled = sampled
         self.words: set[Word] = set()
         self.clauses = 0
 
     def translate(self, query: model.Query, *, scored: bool) -> Native:
-        return (self._scored(query) if scored else self._filter(query)) or _NOTHING
+        native = (self._scored(query) if scored else self._filter(query)) or _NOTHING
+        if self._sampled:
+            return {"bool": {"filter": [{"term": {"sampled": True}}, native]}}
+        return native
 
     def _scored(self, query: model.Query) -> Native | None:
         match query:
@@ -148,7 +156,7 @@ class Translator:
 
     def _leaf(self, kind: str, field: str, condition: object) -> Native:
         self.clauses += 2 if kind == "range" else 1  # it has one for points and one for doc values
-        return {kind: {field: condition}}
+        return {kind: {_IN_SAMPLE.get(field, field) if self._sampled else field: condition}}
 
 
 def _adds_to_score(query: model.Query) -> bool:

@@ -5,13 +5,10 @@ from functools import cache
 import msgspec
 import tantivy
 
-from catalog.search.document import Document
+from catalog.search.document import SAMPLE, TEXT_FIELDS, Document
 from catalog.search.embedded.spans import span_keys
 
-TEXT_FIELDS = ("title", "about", "keywords", "abstract")
 BOX_FIELDS = ("west", "south", "east", "north", "gap_west", "gap_east")
-# A sampled document's terms stand a second time in these fields, whose postings are short.
-SAMPLE = "sample_"
 EVERY_SAMPLED = "*"
 # tantivy multiplies a score by log2(2 + value), never by less than 1; so weights are scaled up.
 WEIGHT_SCALE = 10

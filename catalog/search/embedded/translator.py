@@ -9,7 +9,8 @@ from tantivy import FieldType, Occur
 from tantivy import Query as Native
 
 from catalog.search import query as model
-from catalog.search.embedded.schema import EVERY_SAMPLED, SAMPLE, schema
+from catalog.search.document import SAMPLE
+from catalog.search.embedded.schema import EVERY_SAMPLED, schema
 from catalog.search.embedded.spans import key_ranges
 
 # A set query costs half a millisecond before it reads anything; a union, a little for each term.

@@ -10,8 +10,10 @@ from catalog.errors import IndexUnavailable, InvalidParameter
 from catalog.model import Dimension
 from catalog.search.cluster import reader as cluster_reader
 from catalog.search.cluster.engine import ClusterEngine
-from catalog.search.document import Collection
+from catalog.search.document import TEXT_FIELDS, Collection
+from catalog.search.embedded.engine import EmbeddedEngine
 from catalog.search.query import AllOf, AnyOf, IdAfter, Phrase, Term, every
+from catalog.search.spatial import Area
 from tests.catalog.builders import layer
 from tests.catalog.search.shelf import Shelf
 from tests.servers.cluster_front import Front
@@ -110,6 +112,22 @@ def test_hits_scores_and_facets_equal_the_embedded_ones(embedded, pair, paramete
     tolerance = 1e-3 if front.cluster.shards == 1 else 0.15
     scores = {hit.id: hit.score for hit in expected.hits}
     assert {hit.id: hit.score for hit in found.hits} == pytest.approx(scores, rel=tolerance)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        AllOf(),
+        AnyOf(tuple(Term(field, word) for field in TEXT_FIELDS for word in ("soil", "roads"))),
+        AnyOf(tuple(Phrase("title", (letter,), prefix=True) for letter in "fgrs")),
+        Area((5, 45, 15, 52)).query(),
+    ],
+    ids=["all", "words", "prefix", "area"],
+)
+def test_the_sample_equals_the_embedded_one(embedded, layers, query):
+    with closing(EmbeddedEngine(embedded.catalog.data_dir / "index")) as engine:
+        expected = engine.reader(Collection.LAYERS).count(query, sampled=True)
+    assert 0 < layers.count(query, sampled=True) == expected < layers.count(query)
 
 
 def test_frequencies_add_up_over_the_shards(layers):
