@@ -52,6 +52,7 @@ class Harvester:
         self._closes_client = closes_client
         self._schedule = Schedule(catalog.store)
         self._pipeline = Pipeline(catalog, client, self.pool, interval)
+        self.own_network = self._pipeline.own_network
 
     async def __aenter__(self) -> Self:
         return self

@@ -23,7 +23,7 @@ class Round:
     steps: int = 0
     steps_done: int = 0
     maps: Counter[str] = field(default_factory=Counter)  # by outcome
-    not_asked: int = 0  # servers that a block, the gate or politeness kept us from
+    not_asked: int = 0  # servers that a block, the gate, politeness or our network kept us from
     failed_to_draw: set[str] = field(default_factory=set)
 
 
@@ -52,7 +52,8 @@ class HealthCheck:
 
     async def _sample(self, hosts_by_id: dict[str, str]) -> None:
         self.round.steps = self.round.steps_done + len(hosts_by_id)
-        sampler = Sampler(self._store, self._harvester.client, self._sampled)
+        harvester = self._harvester
+        sampler = Sampler(self._store, harvester.client, harvester.own_network, self._sampled)
         await sampler.sample((host, id) for id, host in hosts_by_id.items())
 
     async def _index_changes(self) -> None:

@@ -87,7 +87,8 @@ class DeadHosts:
     def check(self, url: str) -> None:
         origin = self._origins.get(origin_of(url))
         if origin and origin.failure and origin.failed_until > time.monotonic():
-            raise FetchError(origin.failure.verdict, origin.failure.reason)
+            failure = origin.failure
+            raise FetchError(failure.verdict, failure.reason, whole_host=failure.whole_host)
 
     def answered(self, url: str) -> None:
         self._remember(url, _Origin(answered_at=time.monotonic()))

@@ -7,13 +7,15 @@ from contextlib import asynccontextmanager
 
 from catalog.catalog import Catalog
 from catalog.errors import WmscoutError
-from catalog.model import Verdict
+from catalog.model import Status, Verdict
 from harvester.batching import Batcher
-from harvester.concurrency import first_error_only
+from harvester.concurrency import all_or_none, first_error_only
+from harvester.endpoints import host_of
 from harvester.indexing import IndexFollower
 from harvester.lanes import DeadHosts
 from harvester.network.client import BLOCKED, Client
 from harvester.outcomes import Outcome, Report, Summary
+from harvester.own_network import RETRY_SECONDS, SEEMS_DOWN, OwnNetwork
 from harvester.parsing.pool import ParserPool
 from harvester.probes import Probes
 from harvester.recording import Recorder
@@ -33,6 +35,7 @@ class Pipeline:
         self.timeout = client.limits.timeout
         self.visitor = Visitor(client, pool, Probes(client, lambda: catalog.clock()))
         self.index = IndexFollower(catalog)
+        self.own_network = OwnNetwork(catalog.store, client)
         recorder = Recorder(catalog.store, interval)
         self.records = Batcher(recorder.record, _weight, _LAYERS_PER_TRANSACTION)
 
@@ -45,10 +48,11 @@ class Pipeline:
         is_round: bool = True,
     ) -> AsyncIterator["Job"]:
         """However it ends, what has been read is stored and indexed."""
-        job = Job(self, report, after_storing, DeadHosts(self.timeout, for_good=is_round))
+        job = Job(self, report, after_storing, is_round=is_round)
         try:
             with first_error_only():
                 yield job
+                await job.settle_doubts()
         finally:
             await asyncio.gather(*job.storing, return_exceptions=True)
             await self.index.catch_up()
@@ -61,14 +65,17 @@ class Job:
         pipeline: Pipeline,
         report: Report | None,
         after_storing: AfterStoring | None,
-        dead_hosts: DeadHosts,
+        *,
+        is_round: bool,
     ) -> None:
         self.summary = Summary()
         self.storing: set[asyncio.Task[None]] = set()
         self._pipeline = pipeline
         self._report = report
         self._after_storing = after_storing
-        self._dead_hosts = dead_hosts
+        self._is_round = is_round
+        self._dead_hosts = DeadHosts(pipeline.timeout, for_good=is_round)
+        self._in_doubt: list[Visit] = []
 
     async def harvest(self, visit: Visit) -> None:
         try:
@@ -82,7 +89,20 @@ class Job:
             logger.exception("Harvesting %s failed unexpectedly", visit.endpoint)
             visit.reading, visit.verdict = None, Verdict.UNREACHABLE
             visit.reason = f"wmscout failed on its answer ({type(error).__name__})"
-        await self._store(visit)
+        was_working = visit.known and visit.known.status != Status.DOWN
+        if self._is_round and was_working and visit.found_no_connection:
+            self._in_doubt.append(visit)
+        else:
+            await self._store(visit)
+
+    async def settle_doubts(self) -> None:
+        """Servers that gave no connection are down, unless our own network is."""
+        visits, self._in_doubt = self._in_doubt, []
+        if await self._pipeline.own_network.is_down({host_of(each.endpoint) for each in visits}):
+            for visit in visits:
+                visit.verdict, visit.postponed_for = None, RETRY_SECONDS
+                visit.reason = f"{SEEMS_DOWN} ({visit.reason})"
+        await all_or_none(map(self._store, visits))
 
     async def harvest_file(self, visit: Visit) -> None:
         await self._pipeline.visitor.visit_file(visit)

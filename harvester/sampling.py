@@ -15,6 +15,7 @@ from harvester.lanes import DeadHosts, Lanes
 from harvester.layer_requests import Reply, ask_server
 from harvester.network.client import Client
 from harvester.network.failures import FetchError, HostBusy, Refused
+from harvester.own_network import OwnNetwork
 
 LAYERS_A_ROUND = 3
 SAMPLE_PIXELS = 256
@@ -22,13 +23,21 @@ SERVERS_AT_ONCE = 200
 
 
 class Sampler:
-    """One round. Its checks are recorded server by server, so an interrupted round loses none."""
+    """One round. Its checks are recorded server by server, so an interrupted round keeps them."""
 
-    def __init__(self, store: Store, client: Client, report: Callable[[list[Check]], None]) -> None:
+    def __init__(
+        self,
+        store: Store,
+        client: Client,
+        own_network: OwnNetwork,
+        report: Callable[[list[Check]], None],
+    ) -> None:
         self._store = store
         self._checks = Checks(store)
         self._client = client
+        self._own_network = own_network
         self._report = report
+        self._in_doubt: list[tuple[str, list[Check]]] = []  # with their servers' hosts
         self._limits = replace(
             client.limits,
             total_seconds=min(client.limits.total_seconds, 2 * client.limits.timeout),
@@ -40,20 +49,32 @@ class Sampler:
     async def sample(self, hosts_and_ids: Iterable[tuple[str, str]]) -> None:
         lanes = Lanes(SERVERS_AT_ONCE, self._client.politeness.delay)
         await lanes.drive_all(
-            hosts_and_ids, lambda each: each[0], lambda each: self._sample_server(each[1])
+            hosts_and_ids, lambda each: each[0], lambda each: self._sample_server(*each)
         )
+        is_our_fault = await self._own_network.is_down({host for host, _ in self._in_doubt})
+        for _, sample in self._in_doubt:
+            await self._record([] if is_our_fault else sample)
 
-    async def _sample_server(self, server_id: str) -> None:
-        sample = []
+    async def _sample_server(self, host: str, server_id: str) -> None:
+        sample, found_no_connection = [], False
         for record in await asyncio.to_thread(self._choose_layers, server_id):
             try:
                 outcome, reason, seconds = await self._sample_layer(record)
             except (Refused, HostBusy, InvalidParameter):
                 continue  # nothing was sent, so nothing was learnt
+            except FetchError as error:
+                outcome, reason, seconds = Outcome.ERROR, error.reason, None
+                found_no_connection |= error.is_no_connection
             now = self._store.clock()
             sample.append(Check(server_id, now, "map", outcome, reason, seconds, record.layer.name))
             if seconds is None and len(sample) > 1 and sample[-2].seconds is None:
                 break  # twice no answer: the rest would only cost more timeouts
+        if found_no_connection:
+            self._in_doubt.append((host, sample))
+        else:
+            await self._record(sample)
+
+    async def _record(self, sample: list[Check]) -> None:
         await asyncio.to_thread(self._checks.record, sample)
         self._report(sample)
 
@@ -73,7 +94,7 @@ class Sampler:
             raise
         except FetchError as error:
             self._dead_hosts.failed(url, error)
-            return Outcome.ERROR, error.reason, None
+            raise
         self._dead_hosts.answered(url)
         if reply.status == 429:
             raise HostBusy("the server asks for fewer requests", 0)

@@ -35,6 +35,7 @@ class Visit:
     verdict: Verdict | None = None
     reason: str = ""
     postponed_for: float | None = None
+    found_no_connection: bool = False
     reading: Reading | None = None
     private: bool = False
     redirect: Redirect | None = None
@@ -73,6 +74,7 @@ class Visitor:
             dead_hosts.check(visit.endpoint)
         except FetchError as error:
             visit.verdict, visit.reason = error.verdict, error.reason
+            visit.found_no_connection = error.is_no_connection
             return
         try:
             try:
@@ -84,6 +86,7 @@ class Visitor:
         except (FetchError, NotWMS) as error:
             visit.verdict, visit.reason = error.verdict, error.reason
             if isinstance(error, FetchError):
+                visit.found_no_connection = error.is_no_connection
                 dead_hosts.failed(visit.endpoint, error, time.monotonic() - started)
 
     async def visit_file(self, visit: Visit) -> None:

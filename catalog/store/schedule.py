@@ -23,7 +23,7 @@ from sqlalchemy import (
     select,
 )
 
-from catalog.model import Status
+from catalog.model import Status, Verdict
 from catalog.schemas import STORE
 from catalog.store.bulk import batches
 from catalog.store.records import Origin
@@ -139,6 +139,16 @@ class Schedule:
         query = query.group_by(schedule.c.host).order_by(func.min(schedule.c.due_at))
         with self._store.database.read() as connection:
             return {row[0]: row[1] for row in connection.execute(query)}
+
+    def some_working_hosts(self, count: int) -> list[tuple[str, str]]:
+        """At random, each with the endpoint of a server on it that answered when last asked."""
+        query = select(servers.c.host, func.min(servers.c.endpoint))
+        query = query.where(
+            _ONLINE, servers.c.status != Status.DOWN, servers.c.verdict == Verdict.WMS
+        )
+        query = query.group_by(servers.c.host).order_by(func.random()).limit(count)
+        with self._store.database.read() as connection:
+            return [(host, endpoint) for host, endpoint in connection.execute(query)]
 
     def next_due(self) -> float | None:
         with self._store.database.read() as connection:

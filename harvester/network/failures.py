@@ -20,6 +20,11 @@ class FetchError(WmscoutError):
         self.whole_host = whole_host
         self.is_after_redirect = False
 
+    @property
+    def is_no_connection(self) -> bool:
+        """As every request would end if our own network were down."""
+        return self.whole_host and self.verdict is Verdict.UNREACHABLE
+
 
 class Refused(FetchError):
     """The gate, a block or robots.txt forbids the request. Nothing was sent."""

@@ -1,0 +1,85 @@
+"""When it is our own network that fails, no server is to blame."""
+
+import pytest
+
+from catalog.store.checks import Checks
+from harvester.health import HealthCheck
+from harvester.outcomes import Result
+from tests.harvester.harvesting.steps import next_round, on_both_databases
+from tests.servers.capabilities_wms import CapabilitiesWms
+
+
+@pytest.fixture
+def harvested_hosts(harvester, loopback, clock):
+    """Their servers fall due a minute apart, in order."""
+
+    async def start(count):
+        sites = [loopback({"/": CapabilitiesWms()}, host=f"127.0.0.{n + 1}") for n in range(count)]
+        for site in sites:
+            await harvester.harvest_urls([site.url])
+            clock.advance(60)
+        return sites
+
+    return start
+
+
+def stop(sites):
+    for site in sites:
+        site.stop()
+
+
+async def reconnect(harvester):
+    """A stopped loopback server still holds the connections that were kept open."""
+    await harvester.client.close()
+
+
+def statuses(catalog):
+    return {name: count for name, count in Checks(catalog.store).status_counts().items() if count}
+
+
+@on_both_databases
+async def test_a_round_is_postponed_and_soon_made_up(
+    harvester, catalog, clock, loopback, harvested_hosts, caplog
+):
+    _on_our_own_network, *outside = await harvested_hosts(12)
+    stop(outside)
+    await reconnect(harvester)
+    clock.advance(days=1)
+    assert (await harvester.harvest_due()).results == {Result.POSTPONED: 11, Result.UNCHANGED: 1}
+    assert statuses(catalog) == {"up": 12}
+    assert set(Checks(catalog.store).outcome_counts(0)) == {("capabilities", "up")}
+    assert "this machine's network" in caplog.text
+    assert await next_round(harvester) == []
+
+    for site in outside[1:]:
+        loopback(site.routes, host=site.host, port=site.port)
+    clock.advance(15 * 60)
+    assert (await harvester.harvest_due()).results == {Result.UNCHANGED: 10, Result.FAILED: 1}
+    assert statuses(catalog) == {"up": 11, "down": 1}
+
+
+async def test_so_is_a_round_of_one_server(harvester, catalog, clock, harvested_hosts):
+    stop(await harvested_hosts(12))
+    await reconnect(harvester)
+    clock.advance(0.95 * 86_400 - 11.5 * 60)
+    assert (await harvester.harvest_due()).results == {Result.POSTPONED: 1}
+
+
+async def test_a_health_check_degrades_nobody(harvester, catalog, harvested_hosts):
+    stop(await harvested_hosts(12))
+    await reconnect(harvester)
+    check = HealthCheck(harvester, lambda _: None)
+    await check.check_all()
+    assert (statuses(catalog), check.round.maps) == ({"up": 12}, {})
+    assert check.round.steps_done == check.round.steps
+
+
+@pytest.mark.parametrize(("hosts", "dead"), [(3, 3), (20, 12)])
+async def test_servers_that_are_really_down_are_recorded_even_if_a_round_holds_no_others(
+    harvester, catalog, clock, harvested_hosts, hosts, dead
+):
+    stop((await harvested_hosts(hosts))[:dead])
+    await reconnect(harvester)
+    clock.advance(0.95 * 86_400 - (hosts - dead + 0.5) * 60)
+    assert (await harvester.harvest_due()).results == {Result.FAILED: dead}
+    assert statuses(catalog)["down"] == dead
