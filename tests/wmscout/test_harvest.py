@@ -3,6 +3,9 @@
 import gzip
 import json
 import signal
+import threading
+
+import pytest
 
 from tests.servers.capabilities_wms import CapabilitiesWms, capabilities
 from tests.servers.programs import wait_until
@@ -54,6 +57,27 @@ def test_ctrl_c_keeps_what_was_read(wmscout, loopback):
     assert process.wait(60) == 130
     assert "Stopped early" in process.output() and "Traceback" not in process.output()
     assert wmscout.json("search", "roads")["total"] == 1
+
+
+@pytest.mark.parametrize("again", ["--all", "--due"])
+def test_a_round_straight_after_a_kill_harvests_what_the_dead_process_held(
+    wmscout, loopback, again
+):
+    wms, killed = CapabilitiesWms(), threading.Event()
+    sites = [loopback({"*": wms}, host=f"127.0.0.{n}") for n in (1, 2)]
+    urls = sorted(f"{site.url}/{number}" for site in sites for number in range(80))
+    wmscout("harvest", *urls)
+
+    wms.instead = lambda _: killed.wait(200) and ""
+    process = wmscout.start("harvest", "--all", "--timeout", "200")
+    wait_until(lambda: all(len(site.requests) > 80 for site in sites), "the round", seconds=120)
+    process.kill()
+    process.wait()
+    killed.set()
+
+    wms.instead, wms.layers = None, ["rivers"]
+    results = wmscout.json("harvest", again)["results"]
+    assert [(r["target"], r["result"]) for r in results] == [(url, "changed") for url in urls]
 
 
 def test_managing_servers(wmscout, loopback):
