@@ -7,14 +7,34 @@ from contextlib import suppress
 
 from catalog.catalog import Catalog
 from catalog.errors import IndexUnavailable, StorageError
+from catalog.search.index import SearchIndex
 
 logger = logging.getLogger(__name__)
 
 _PAUSE_SECONDS = 1  # each sync ends in a commit, whose cost hardly depends on its size
 _PAUSE_WHEN_AWAY = 10
+_SECONDS_FOR_A_SHORT_REBUILD = 5  # such as a new catalog's first
+_POLL_SECONDS = 0.1
 
 
-class IndexFollower:
+class RebuiltElsewhere(IndexUnavailable):
+    pass
+
+
+def sync_unless_rebuilt(index: SearchIndex, *, wait: bool = True) -> bool:
+    """Whether it has caught up. Waits for other writers, but not for a rebuild of a lost index,
+    which can take many minutes and takes in all that is stored meanwhile."""
+    index.sync(wait=False)
+    if not index.lag():
+        return True
+    if not index.is_ready():
+        raise RebuiltElsewhere("Another process is rebuilding the search index")
+    if wait:
+        index.sync()
+    return wait
+
+
+class HarvestIndexer:
     """While the index is away, harvesting goes on; the change log keeps what it has missed."""
 
     def __init__(self, catalog: Catalog) -> None:
@@ -22,6 +42,7 @@ class IndexFollower:
         self.problem: str | None = None
         self._is_behind = False
         self._next_at = 0.0
+        self._rebuild_seen_at: float | None = None
         self._hurry = asyncio.Event()
         self._one_sync = asyncio.Lock()
         self._follower: asyncio.Task[None] | None = None
@@ -39,7 +60,8 @@ class IndexFollower:
                 await asyncio.wait([follower])
             finally:
                 self._hurry.clear()
-        await self._sync(wait=True)
+        while not await self._sync(wait=True) and not self.problem:
+            await asyncio.sleep(_POLL_SECONDS)
 
     async def _follow(self) -> None:
         while self._is_behind and not self._hurry.is_set():
@@ -55,8 +77,15 @@ class IndexFollower:
         """Whether the index has caught up."""
 
         def sync() -> bool:
-            self._catalog.index.sync(wait=wait)
-            return wait or not self._catalog.index.lag()
+            try:
+                is_level = sync_unless_rebuilt(self._catalog.index, wait=wait)
+            except RebuiltElsewhere:
+                self._rebuild_seen_at = self._rebuild_seen_at or time.monotonic()
+                if time.monotonic() - self._rebuild_seen_at > _SECONDS_FOR_A_SHORT_REBUILD:
+                    raise
+                return False
+            self._rebuild_seen_at = None
+            return is_level
 
         async with self._one_sync:
             try:

@@ -16,6 +16,7 @@ from catalog.store.records import Origin, ServerRecord
 from catalog.store.schedule import Schedule
 from catalog.store.seeds import Seeds
 from harvester.endpoints import canonical_endpoint, web_address, without_keys
+from harvester.indexing import sync_unless_rebuilt
 
 
 class KnownServers:
@@ -102,7 +103,7 @@ class KnownServers:
     def update_index(self) -> str | None:
         """Returns the problem, if the index is away."""
         try:
-            self._catalog.index.sync()
+            sync_unless_rebuilt(self._catalog.index)
         except IndexUnavailable as error:
             return str(error)
         return None

@@ -11,7 +11,7 @@ from catalog.model import Status, Verdict
 from harvester.batching import Batcher
 from harvester.concurrency import all_or_none, first_error_only
 from harvester.endpoints import host_of
-from harvester.indexing import IndexFollower
+from harvester.indexing import HarvestIndexer
 from harvester.lanes import DeadHosts
 from harvester.network.client import BLOCKED, Client
 from harvester.outcomes import Outcome, Report, Summary
@@ -34,7 +34,7 @@ class Pipeline:
         self.catalog = catalog
         self.timeout = client.limits.timeout
         self.visitor = Visitor(client, pool, Probes(client, lambda: catalog.clock()))
-        self.index = IndexFollower(catalog)
+        self.index = HarvestIndexer(catalog)
         self.own_network = OwnNetwork(catalog.store, client)
         recorder = Recorder(catalog.store, interval)
         self.records = Batcher(recorder.record, _weight, _LAYERS_PER_TRANSACTION)

@@ -1,4 +1,5 @@
 import asyncio
+import shutil
 import threading
 from collections import Counter
 from itertools import pairwise
@@ -11,6 +12,7 @@ from catalog.identity import server_id
 from catalog.model import Status
 from catalog.store.checks import Checks
 from catalog.store.schedule import LEASE_SECONDS, Schedule
+from harvester.known_servers import KnownServers
 from harvester.outcomes import Result
 from harvester.rereading import reread_documents
 from tests.catalog import builders
@@ -214,6 +216,31 @@ async def test_harvesting_goes_on_while_the_index_is_away(
     assert (summary.succeeded, summary.index_problem) == (1, "the cluster is restarting")
     assert (await harvester.harvest_due()).index_problem is None
     assert found() == ["roads"]
+
+
+async def test_a_harvest_does_not_wait_for_anothers_rebuild_of_a_lost_index(
+    harvester, catalog, loopback, found, data_dir
+):
+    site = loopback({"/a": CapabilitiesWms(["old"]), "/b": CapabilitiesWms(["new"])})
+    await name(harvester, f"{site.url}/a")
+    assert found() == ["old"]
+    begun, may_finish = threading.Event(), threading.Event()
+
+    def hold_up(_layers):
+        begun.set()
+        assert may_finish.wait(40), "the harvest waited for the rebuild"
+
+    shutil.rmtree(data_dir / "index")
+    with Catalog(data_dir) as elsewhere:
+        rebuild = asyncio.create_task(asyncio.to_thread(elsewhere.index.rebuild, progress=hold_up))
+        await asyncio.to_thread(begun.wait)
+        summary = await harvester.harvest_urls([f"{site.url}/b"])
+        problem = await asyncio.to_thread(KnownServers(catalog).update_index)
+        may_finish.set()
+        await rebuild
+    assert summary.succeeded == 1 and "rebuilding" in summary.index_problem == problem
+    assert sorted(found()) == ["new", "old"]
+    assert (await harvester.harvest_due()).index_problem is None
 
 
 def test_a_better_reader_derives_layers_from_the_stored_documents(catalog, found):
