@@ -1,8 +1,7 @@
-"""Every check of a server, and the status that follows from them."""
+"""The log of every check of a server, and the questions that it answers."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from enum import StrEnum
 from itertools import pairwise
 from statistics import median
 from typing import Any
@@ -10,9 +9,7 @@ from typing import Any
 from msgspec import Struct
 from sqlalchemy import (
     BigInteger,
-    Boolean,
     Column,
-    Connection,
     Double,
     Index,
     Integer,
@@ -24,28 +21,25 @@ from sqlalchemy import (
     select,
 )
 
-from catalog.identity import layer_id
 from catalog.model import Status
 from catalog.schemas import STORE
 from catalog.store.bulk import batches, storable
+from catalog.store.health import (
+    FAILED_MAPS,
+    HEALTH_OF_LAYER,
+    Check,
+    HealthJudge,
+    Outcome,
+    layer_health,
+    server_health,
+)
 from catalog.store.store import Store
-from catalog.store.tables import ID, layers, listed, server_column, servers
+from catalog.store.tables import layers, listed, server_column, servers
+
+__all__ = ["FAILED_MAPS", "Check", "Checks", "Outcome"]
 
 UPTIME_DAYS = 30
-# One broken layer in a thousand shouldn't mark down its whole server.
-DEGRADED_SHARE = 0.2
 
-
-class Outcome(StrEnum):
-    UP = "up"
-    DOWN = "down"
-    DRAWS = "draws"
-    BLANK = "blank"  # no failure: many layers are sparse, or draw only at some scales
-    ERROR_AS_200 = "error_as_200"
-    ERROR = "error"
-
-
-FAILED_MAPS = (Outcome.ERROR_AS_200, Outcome.ERROR)
 
 checks = Table(
     "checks",
@@ -60,38 +54,6 @@ checks = Table(
     Column("layer", Text),
     Index(None, "server_id", "at"),
 )
-
-server_health = Table(
-    "server_health",
-    STORE,
-    server_column(primary_key=True),
-    Column("answers", Boolean, nullable=False),
-    Column("maps_fail", Boolean, nullable=False),
-    Column("sampled_at", Double),
-    Column("reported", String(16), nullable=False),  # the status when a round last reported
-    Column("reason", Text, nullable=False),
-)
-
-# The latest sample of each layer.
-layer_health = Table(
-    "layer_health",
-    STORE,
-    server_column(primary_key=True),
-    Column("layer_id", ID, primary_key=True),
-    Column("at", Double, nullable=False),
-    Column("outcome", String(16), nullable=False),
-    Column("reason", Text, nullable=False),
-)
-
-
-class Check(Struct, frozen=True):
-    server_id: str
-    at: float
-    kind: str  # "capabilities" or "map"
-    outcome: str
-    reason: str = ""
-    seconds: float | None = None
-    layer: str | None = None  # its name
 
 
 class LayerHealth(Struct, frozen=True):
@@ -126,6 +88,7 @@ class Failure(Struct, frozen=True):
 class Checks:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._judge = HealthJudge(store.database)
 
     def record(self, new: Iterable[Check]) -> None:
         """A server's map checks in one call are taken as one round's sample."""
@@ -134,7 +97,10 @@ class Checks:
             by_server[check.server_id].append(check)
         for ids in batches(by_server):
             with self._store.transaction() as connection:
-                self._record(connection, {id: by_server[id] for id in ids})
+                statuses = self._judge.update(connection, {id: by_server[id] for id in ids})
+                if log := [_check_row(check) for id in statuses for check in by_server[id]]:
+                    connection.execute(checks.insert(), log)
+                    self._store.servers.set_statuses(statuses)
 
     def of(self, server_id: str, *, limit: int = 100, since: float = 0) -> list[Check]:
         """Newest first."""
@@ -164,7 +130,7 @@ class Checks:
         """Ids of the layers longest unchecked, and of as many again that failed last time."""
         query = (
             select(layers.c.id)
-            .outerjoin(layer_health, _HEALTH_OF_LAYER)
+            .outerjoin(layer_health, HEALTH_OF_LAYER)
             .where(layers.c.server_id == server_id, layers.c.named)
             # A group draws all its children, which is slow for the server and tells us little.
             .order_by(layers.c.child_count > 0, layer_health.c.at.asc().nulls_first(), layers.c.id)
@@ -232,78 +198,6 @@ class Checks:
             if not deleted:
                 return total
             total += deleted
-
-    def _record(self, connection: Connection, by_server: dict[str, list[Check]]) -> None:
-        query = select(servers.c.id.label("id"), server_health).outerjoin_from(
-            servers, server_health
-        )
-        states, statuses, log = [], {}, []
-        # A server that was removed meanwhile has no row here, and is passed over.
-        for row in connection.execute(query.where(servers.c.id.in_(by_server))).mappings().all():
-            id, new = row["id"], by_server[row["id"]]
-            state = {column.name: row[column] for column in server_health.c}
-            if state["server_id"] is None:
-                state |= {"server_id": id, "answers": True, "maps_fail": False, "reason": ""}
-            self._apply(connection, state, new)
-            statuses[id] = _status(state)
-            states.append(state | {"reported": state["reported"] or statuses[id]})
-            log += [_check_row(check) for check in new]
-        if states:
-            connection.execute(checks.insert(), log)
-            self._upsert(connection, server_health, states)
-            self._store.servers.set_statuses(statuses)
-
-    def _apply(self, connection: Connection, state: dict[str, Any], new: list[Check]) -> None:
-        for check in new:
-            if check.kind == "capabilities":
-                state["answers"] = check.outcome == Outcome.UP
-        if sample := [check for check in new if check.kind == "map"]:
-            state["sampled_at"] = sample[-1].at
-            state["maps_fail"] = self._maps_fail(connection, state["server_id"], sample)
-        failures = [check for check in new if check.outcome in (Outcome.DOWN, *FAILED_MAPS)]
-        if _status(state) is Status.UP:
-            state["reason"] = ""
-        elif failures:
-            first = failures[0]
-            state["reason"] = storable(f"{first.layer}: " * bool(first.layer) + first.reason)
-
-    def _maps_fail(self, connection: Connection, server_id: str, sample: list[Check]) -> bool:
-        by_id = {layer_id(server_id, check.layer or ""): check for check in sample}
-        known = select(layer_health.c.layer_id, layer_health.c.outcome.in_(FAILED_MAPS))
-        known = known.join(layers, _HEALTH_OF_LAYER).where(layer_health.c.server_id == server_id)
-        failing = {id: bool(failed) for id, failed in connection.execute(known)}
-        now_failing = {id: check.outcome in FAILED_MAPS for id, check in by_id.items()}
-        retried = [failed for id, failed in now_failing.items() if failing.get(id)]
-        if retried and not any(retried):
-            # The server was mended, so what is known of its other failures is out of date.
-            failing = {id: False for id, failed in failing.items() if not failed}
-            stale = layer_health.c.server_id == server_id, layer_health.c.outcome.in_(FAILED_MAPS)
-            connection.execute(layer_health.delete().where(*stale))
-        rows = [
-            {"server_id": server_id, "layer_id": id, "at": check.at, "outcome": check.outcome}
-            | {"reason": storable(check.reason)}
-            for id, check in by_id.items()
-        ]
-        self._upsert(connection, layer_health, rows)
-        failing |= now_failing
-        return all(now_failing.values()) or sum(failing.values()) >= DEGRADED_SHARE * len(failing)
-
-    def _upsert(self, connection: Connection, table: Table, rows: list[dict[str, Any]]) -> None:
-        insert = self._store.database.insert(table)
-        values = {each.name: insert.excluded[each.name] for each in table.c if not each.primary_key}
-        upsert = insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=values)
-        connection.execute(upsert, rows)
-
-
-_HEALTH_OF_LAYER = (layer_health.c.server_id == layers.c.server_id) & (
-    layer_health.c.layer_id == layers.c.id
-)
-
-
-def _status(state: dict[str, Any]) -> Status:
-    if not state["answers"]:
-        return Status.DOWN
-    return Status.DEGRADED if state["maps_fail"] else Status.UP
 
 
 def _check_row(check: Check) -> dict[str, Any]:
