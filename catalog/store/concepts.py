@@ -28,12 +28,12 @@ from catalog.concepts.tree import ConceptTree, builtin_tree
 from catalog.database import Database
 from catalog.errors import InvalidParameter, NotFound
 from catalog.schemas import STORE
+from catalog.store.review import ACCEPTED, REJECTED, WAITING, keep_first
 from catalog.text.languages import guess_language
 from catalog.text.words import words
 
 OWN = "own"  # the source of concepts that were added one by one
 MAX_WAITING_SUGGESTIONS = 2000
-WAITING, ACCEPTED, REJECTED = "waiting", "accepted", "rejected"
 _LANGUAGE = re.compile("[a-z]{2,3}")
 
 concepts = Table(
@@ -154,15 +154,12 @@ class Concepts:
         upsert = insert.on_conflict_do_update(
             index_elements=["key"], set_=counted | {"last_seen": insert.excluded.last_seen}
         )
-        surplus = (
-            select(table.c.key)
-            .where(table.c.state == WAITING)
-            .order_by(table.c.pages.desc(), table.c.last_seen.desc())
-            .offset(MAX_WAITING_SUGGESTIONS)
-        )
         with self._database.write() as connection:
             connection.execute(upsert, sorted(rows, key=lambda row: str(row["key"])))
-            connection.execute(delete(table).where(table.c.key.in_(surplus)))
+            best = table.c.pages.desc(), table.c.last_seen.desc()
+            keep_first(
+                connection, table.c.key, MAX_WAITING_SUGGESTIONS, table.c.state == WAITING, *best
+            )
 
     def suggestions(self, state: str = WAITING, limit: int = 100) -> list[Suggestion]:
         table = concept_suggestions

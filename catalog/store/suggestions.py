@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
 
 from sqlalchemy import (
     BigInteger,
@@ -13,7 +12,6 @@ from sqlalchemy import (
     String,
     Table,
     Text,
-    delete,
     func,
     select,
     update,
@@ -23,9 +21,10 @@ from catalog.database import Database
 from catalog.errors import NotFound, WmscoutError
 from catalog.schemas import STORE
 from catalog.store.bulk import storable
+from catalog.store.review import WAITING, State, keep_first
 from catalog.urls.keys import key_of
 
-State = Literal["waiting", "accepted", "rejected"]
+__all__ = ["QueueFull", "ServerSuggestions", "State"]
 
 MOST_WAITING = 1000
 MOST_SETTLED = 5000
@@ -45,7 +44,7 @@ server_suggestions = Table(
     sqlite_autoincrement=True,
 )
 _c = server_suggestions.c
-_WAITING = select(func.count()).where(_c.state == "waiting")
+_COUNT_WAITING = select(func.count()).where(_c.state == WAITING)
 
 
 @dataclass(frozen=True)
@@ -73,14 +72,14 @@ class ServerSuggestions:
         """An address that was suggested before is only counted, so a rejection lasts."""
         row = {"url": url, "note": storable(note), "suggested_at": self._clock()}
         insert = self._database.insert(server_suggestions).values(
-            key=key_of(url), times=1, state="waiting", **row
+            key=key_of(url), times=1, state=WAITING, **row
         )
         first_note = func.coalesce(func.nullif(_c.note, ""), insert.excluded.note)
         again = {"times": _c.times + 1, "note": first_note}
         with self._database.write() as connection:
             if self._database.is_postgres:  # or several could take the last place
                 connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('suggestions'))")
-            if connection.execute(_WAITING).scalar_one() >= MOST_WAITING:
+            if connection.execute(_COUNT_WAITING).scalar_one() >= MOST_WAITING:
                 raise QueueFull("Too many suggestions are waiting already. Try again another day.")
             connection.execute(insert.on_conflict_do_update(index_elements=["key"], set_=again))
 
@@ -93,13 +92,13 @@ class ServerSuggestions:
 
     def waiting(self) -> int:
         with self._database.read() as connection:
-            return connection.execute(_WAITING).scalar_one()
+            return connection.execute(_COUNT_WAITING).scalar_one()
 
     def listing(
-        self, state: State = "waiting", limit: int = 50, offset: int = 0
+        self, state: State = WAITING, limit: int = 50, offset: int = 0
     ) -> tuple[int, list[ServerSuggestion]]:
         """The total and one page: the longest waiting first, or the last settled."""
-        order = [_c.id] if state == "waiting" else [_c.settled_at.desc(), _c.id]
+        order = [_c.id] if state == WAITING else [_c.settled_at.desc(), _c.id]
         page = select(server_suggestions).filter_by(state=state).order_by(*order)
         with self._database.read() as connection:
             total = connection.execute(select(func.count()).where(_c.state == state)).scalar_one()
@@ -108,10 +107,8 @@ class ServerSuggestions:
 
     def settle(self, id: int, state: State, administrator: str) -> None:
         settled = {"state": state, "settled_at": self._clock(), "settled_by": administrator}
-        oldest = select(_c.id).where(_c.state != "waiting").order_by(_c.settled_at.desc())
         with self._database.write() as connection:
             change = update(server_suggestions).filter_by(id=id).values(settled)
             if not connection.execute(change).rowcount:
                 raise NotFound(f"There is no suggestion {id}.")
-            surplus = _c.id.in_(oldest.offset(MOST_SETTLED))
-            connection.execute(delete(server_suggestions).where(surplus))
+            keep_first(connection, _c.id, MOST_SETTLED, _c.state != WAITING, _c.settled_at.desc())
