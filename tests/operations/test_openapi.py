@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 
 import pytest
 import schemathesis
@@ -18,6 +19,8 @@ from catalog.identity import layer_id
 from catalog.model import Style
 from harvester.network import gate
 from tests.api import holdings
+from tests.api.admin import traces
+from tests.api.admin.clients import NAME, PASSWORD, Script, accounts_of
 from tests.api.site import running_site
 from tests.catalog.builders import Clock, layer, save
 from tests.servers.loopback import LoopbackServer, Reply
@@ -31,6 +34,17 @@ CHECKS = [
     checks.response_headers_conformance,
     checks.response_schema_conformance,
 ]
+# For the fields of actions, from what traces.leave_traces() stores.
+KNOWN = {
+    "target": [holdings.WATER, holdings.OLD_WATER, "hostile.example", "*.spam.example"],
+    "urls": [[holdings.WATER], [traces.PORTAL, traces.TRAP]],
+    "seeds": [[traces.PORTAL]],
+    "servers": [["karten.example"]],
+    "term": ["Zorbfeld", "<script>alert"],
+    "concept": ["trap", None],
+    "pattern": ["/maps/", "[a-z]+\\.zip$"],
+    "labels": [{"en": ["alpine hut"]}],
+}
 
 
 async def resolve_inwards(_host):
@@ -64,38 +78,80 @@ def site(tmp_path_factory):
             yield running
 
 
+@pytest.fixture
+def administrator(data_dir, monkeypatch):
+    """A token for a site with no worker, whose gate notes every host and lets nothing out."""
+    wanted = []
+
+    async def resolve_nothing(host):
+        wanted.append(host)
+        return []
+
+    def refuse(_gate, host, _port, _address):
+        wanted.append(host)
+        return "no request leaves this test"
+
+    monkeypatch.setitem(gate.Gate.__init__.__kwdefaults__, "resolver", resolve_nothing)
+    monkeypatch.setattr(gate.Gate, "refusal", refuse)
+    with Catalog(data_dir, clock=Clock()) as catalog:
+        traces.leave_traces(catalog)
+        accounts_of(catalog).add(NAME, PASSWORD)
+        with running_site(catalog, allow_networks="") as running, Script(running) as script:
+            yield script
+    assert not wanted
+
+
 @pytest.mark.parametrize("mode", list(schemathesis.GenerationMode))
 @pytest.mark.parametrize(("base", "definition"), [("", "/openapi.json"), ("/ogcapi", "/api")])
 def test_no_request_gets_a_server_error_or_an_undescribed_answer(site, mode, base, definition):
     schema = schemathesis.openapi.from_dict(site.json(base + definition))
+    statuses = explore(schema, mode, partial(variants, site), base_url=site.url + base)
+    assert statuses[400] and statuses[404] and statuses[200] > EXAMPLES
+
+
+@pytest.mark.parametrize("mode", list(schemathesis.GenerationMode))
+def test_nor_does_an_administrators_and_none_contacts_a_host(administrator, mode):
+    schema = schemathesis.openapi.from_dict(administrator.json("/openapi.json"))
+    schema.config.generation.update(with_security_parameters=False)
+    # Accounts and tokens are changed only by commands, so no request can lock this one out.
+    token = {"Authorization": administrator.headers["Authorization"]}
+    actions = schema.include(path_regex="^/api/admin/")
+    statuses = explore(actions, mode, admin_variants, base_url=administrator.url, headers=token)
+    assert statuses[400] and statuses[404] and statuses[200] > EXAMPLES and not statuses[401]
+    assert mode.is_negative or (statuses[201] and statuses[202])
+
+
+def explore(schema, mode, variants_of, **request):
+    """Checks every answer, and counts them by status."""
     statuses, failures = Counter(), {}
 
     def ask(case):
-        answer = case.call(base_url=site.url + base, allow_redirects=False, timeout=120)
+        answer = case.call(allow_redirects=False, timeout=120, **request)
         statuses[answer.status_code] += 1
         try:
             case.validate_response(answer, checks=CHECKS)
         except FailureGroup as group:
-            failures.setdefault((case.path, answer.status_code), (answer.request.url, group))
+            sent = f"{case.method} {answer.request.url} {answer.request.body or ''}"
+            failures.setdefault((case.method, case.path, answer.status_code), (sent, group))
 
     for operation in (each.ok() for each in schema.get_all_operations()):
-        if mode.is_negative and not list(operation.iter_parameters()):
+        if mode.is_negative and not (list(operation.iter_parameters()) or operation.body):
             continue
 
         @settings(max_examples=EXAMPLES, suppress_health_check=list(HealthCheck))
         @given(operation.as_strategy(generation_mode=mode), st.randoms(use_true_random=True))
-        def explore(case, rng):
-            for each in variants(case, site, rng):
+        def ask_variants(case, rng):
+            for each in variants_of(case, rng):
                 ask(each)
 
         with suppress(Unsatisfiable):  # any text is a valid id, so none is invalid
-            explore()
+            ask_variants()
     print(f"{statuses.total()} requests: {dict(statuses)}")
-    assert not failures, "\n".join(f"{url}\n{group.message}" for url, group in failures.values())
-    assert statuses[400] and statuses[404] and statuses[200] > EXAMPLES
+    assert not failures, "\n".join(f"{sent}\n{group.message}" for sent, group in failures.values())
+    return statuses
 
 
-def variants(case, site, rng):
+def variants(site, case, rng):
     """A made-up id gets no further than 404, and many made-up values no further than 400."""
     yield case
     for name in case.path_parameters or ():
@@ -103,6 +159,27 @@ def variants(case, site, rng):
         case.path_parameters[name] = "layers" if "collection" in name else rng.choice(known)
     if case.path_parameters:
         yield case
+    yield from with_single_parameters(case, rng)
+
+
+def admin_variants(case, rng):
+    """The same for actions, whose bodies have to name something that is there."""
+    yield case
+    if "id" in (case.path_parameters or ()):
+        case.path_parameters["id"] = "trap" if "/concepts/" in case.path else rng.choice([1, 2])
+        yield case
+    if isinstance(case.body, dict) and (known := sorted(KNOWN.keys() & case.body.keys())):
+        case.body |= {name: rng.choice(KNOWN[name]) for name in known}
+        yield case
+    if case.path.endswith("/servers/remove"):
+        case.body = {"target": "karten.example"}  # the other targets are blocked by now
+        yield case
+    if case.path.endswith("/page"):
+        case.query = {"url": rng.choice([traces.PORTAL, traces.TRAP])}
+    yield from with_single_parameters(case, rng)
+
+
+def with_single_parameters(case, rng):
     query = list(case.query.items()) if isinstance(case.query, dict) else []
     for name, value in rng.sample(query, min(len(query), 3)):
         case.query = {name: value}

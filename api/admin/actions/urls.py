@@ -55,9 +55,13 @@ class PageBody(Body):
     collected_at: Moment
 
 
+# Not a tuple: schemathesis can't read the `prefixItems` that would describe one here.
+Pair = Annotated[list[str], Field(min_length=2, max_length=2)]
+
+
 class PageDetail(PageBody):
     text: str
-    links: list[tuple[str, str]] = Field(description="Each address with its anchor text.")
+    links: list[Pair] = Field(description="Each address with its anchor text.")
 
 
 EndpointQuery = Annotated[EndpointFilter, Query()]
