@@ -46,41 +46,6 @@ def found(catalog, **parameters):
     return [record.layer.name for record in records.values()]
 
 
-async def test_search_is_right_through_change_outage_and_recovery(harvester, catalog, clock, wms):
-    steady = wms({"flood_survey_of_the_old_town": image()}, "Steady")
-    shaky = wms({"flood_events": image(), "roads": image()}, "Shaky", host="127.0.0.2")
-    await add(harvester, steady)
-    id = await add(harvester, shaky)
-    assert found(catalog, q="flood") == ["flood_events", "flood_survey_of_the_old_town"]
-
-    shaky.layers = {"flood_events": image(), "forests": image()}
-    await harvester.harvest_due()
-    assert found(catalog, q="forests") == [], "it is not due yet"
-    clock.advance(days=2)
-    await harvester.harvest_due()
-    assert (found(catalog, q="forests"), found(catalog, q="roads")) == (["forests"], [])
-    assert catalog.store.history.of(id)[0].removed_names == ["roads"]
-
-    shaky.outage = Reply("<html><title>Maintenance</title></html>", 500)
-    clock.advance(days=4)
-    await harvester.harvest_due()
-    assert found(catalog, q="flood") == ["flood_survey_of_the_old_town", "flood_events"]
-    assert found(catalog, q="flood", status="down") == ["flood_events"]
-
-    for _ in range(45):
-        clock.advance(days=1)
-        await harvester.harvest_due()
-    assert found(catalog, q="flood") == ["flood_survey_of_the_old_town"]
-    assert found(catalog, q="flood", status="down") == ["flood_events"]
-    assert Checks(catalog.store).availability(id).uptime == 0
-
-    shaky.outage = None
-    clock.advance(days=45)
-    await harvester.harvest_due()
-    assert found(catalog, q="flood") == ["flood_events", "flood_survey_of_the_old_town"]
-    assert status(catalog, id) == "up"
-
-
 async def test_tells_the_ways_of_not_drawing_apart(harvester, catalog, wms):
     svg = Reply("<svg xmlns='http://www.w3.org/2000/svg'/>", content_type="image/svg+xml")
     server = wms(
@@ -171,7 +136,7 @@ async def test_uptime_is_weighted_by_time(harvester, catalog, clock, wms):
     id = await add(harvester, server)
     for days, outage in [(1, None), (1, None), (0, Reply("", 500)), (6, Reply("", 500))]:
         clock.advance(days=days)
-        server.outage = outage
+        server.instead = outage
         await harvester.harvest_servers([id])
     availability = Checks(catalog.store).availability(id)
     assert (availability.checks, availability.uptime) == (5, pytest.approx(0.25))

@@ -1,4 +1,4 @@
-"""A WMS that only gives capabilities, as a route of a loopback server. Change it as it runs."""
+"""The scripted WMS, as a route of a loopback server. Change it as it runs."""
 
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -6,14 +6,21 @@ from xml.sax.saxutils import escape, quoteattr
 
 from tests.servers.loopback import Reply
 
-EXCEPTION = (
-    '<ServiceExceptionReport version="1.1.1"><ServiceException code="VersionNegotiationFailed">'
-    "Not in that version</ServiceException></ServiceExceptionReport>"
-)
+_PROVIDER = "http://provider.test/"
 _XLINK = 'xmlns:xlink="http://www.w3.org/1999/xlink"'
 
 
-def capabilities(layers, url, *, version="1.3.0", title="Scripted maps"):
+def exception_report(message, code="NoApplicableCode"):
+    return (
+        f'<ServiceExceptionReport version="1.1.1"><ServiceException code="{code}">{message}'
+        "</ServiceException></ServiceExceptionReport>"
+    )
+
+
+EXCEPTION = exception_report("Not in that version", "VersionNegotiationFailed")
+
+
+def capabilities(layers, url, *, version="1.3.0", title="Scripted maps", provider=_PROVIDER):
     """Each layer is a name, or a name and a title. url is advertised for every operation."""
     is_new = version == "1.3.0"
     root = "WMS_Capabilities" if is_new else "WMT_MS_Capabilities"
@@ -46,7 +53,7 @@ def capabilities(layers, url, *, version="1.3.0", title="Scripted maps"):
     return (
         f'<?xml version="1.0" encoding="UTF-8"?>\n<{root} version="{version}"{namespace}>\n'
         f"<Service><Name>WMS</Name><Title>{escape(title)}</Title>"
-        f"{resource('http://provider.test/')}<ContactInformation><ContactPersonPrimary>"
+        f"{resource(provider) if provider else ''}<ContactInformation><ContactPersonPrimary>"
         "<ContactPerson>Help desk</ContactPerson><ContactOrganization>Survey office"
         "</ContactOrganization></ContactPersonPrimary></ContactInformation></Service>\n"
         f"<Capability><Request><GetCapabilities><Format>text/xml</Format>{get}</GetCapabilities>"
@@ -57,19 +64,25 @@ def capabilities(layers, url, *, version="1.3.0", title="Scripted maps"):
     ).encode()
 
 
-@dataclass
+@dataclass(eq=False)
 class CapabilitiesWms:
-    layers: list = field(default_factory=lambda: ["roads"])
+    """If layers is a dict, it draws too: each name maps to a Reply, or a function for one."""
+
+    layers: list | dict = field(default_factory=lambda: ["roads"])
     title: str = "Scripted maps"
     advertises: str | None = None  # by default the address that was asked
     versions: tuple = ("1.3.0", "1.1.1")  # any other gets an exception report
+    provider: str | None = _PROVIDER  # its web site, which a crawl follows
     etag: bool = False
     instead: object = None  # a body, Reply or function that answers in its place
 
     def __call__(self, request):
         if self.instead is not None:
             return self.instead(request) if callable(self.instead) else self.instead
-        version = request.query.get("version", request.query.get("wmtver"))
+        if isinstance(self.layers, dict) and (name := request.query.get("layers")):
+            reply = self.layers[name]
+            return reply(request) if callable(reply) else reply
+        version = request.query.get("version", request.query.get("wmtver", "1.3.0"))
         if version not in self.versions:
             return Reply(EXCEPTION, content_type="text/xml")
         body = self.document(request, version)
@@ -82,4 +95,6 @@ class CapabilitiesWms:
         own = f"http://{request.headers['host']}{request.path}?"
         own += f"map={request.query['map']}&" if "map" in request.query else ""
         url = own if self.advertises is None else self.advertises
-        return capabilities(self.layers, url, version=version, title=self.title)
+        return capabilities(
+            self.layers, url, version=version, title=self.title, provider=self.provider
+        )

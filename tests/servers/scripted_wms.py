@@ -1,15 +1,13 @@
-"""A WMS on loopback whose layers, and whose ways of failing, a test changes at will."""
+"""CapabilitiesWms on a loopback server of its own, and what it may answer to GetMap."""
 
 import io
 
 from PIL import Image, ImageDraw
 
+from tests.servers.capabilities_wms import CapabilitiesWms, exception_report
 from tests.servers.loopback import LoopbackServer, Reply
 
-EXCEPTION = (
-    "<ServiceExceptionReport><ServiceException>no database</ServiceException>"
-    "</ServiceExceptionReport>"
-)
+EXCEPTION = exception_report("no database")
 
 
 def image(kind="PNG", *, blank=False, size=(64, 64)):
@@ -21,40 +19,12 @@ def image(kind="PNG", *, blank=False, size=(64, 64)):
     return Reply(output.getvalue(), content_type=f"image/{kind.lower()}")
 
 
-class ScriptedWms(LoopbackServer):
-    """layers maps each name to the Reply to requests about it, or a function that gives one."""
-
+class ScriptedWms(CapabilitiesWms, LoopbackServer):
     def __init__(self, layers, title="Scripted maps", **options):
-        super().__init__({"/wms": self._answer}, **options)
+        CapabilitiesWms.__init__(self, dict(layers), title, provider=None)
+        LoopbackServer.__init__(self, {"/wms": self}, **options)
         self.endpoint = f"{self.url}/wms"
-        self.layers, self.title = dict(layers), title
-        self.outage = None  # a Reply that stands in for every answer
 
     @property
     def maps_asked(self):
         return [each.query["layers"] for each in self.requests if "layers" in each.query]
-
-    def _answer(self, request):
-        if self.outage:
-            return self.outage
-        if name := request.query.get("layers"):
-            reply = self.layers[name]
-            return reply(request) if callable(reply) else reply
-        return Reply(self._capabilities(), content_type="text/xml")
-
-    def _capabilities(self):
-        address = f'<OnlineResource xlink:href="{self.endpoint}?"/>'
-        link = f"<DCPType><HTTP><Get>{address}</Get></HTTP></DCPType>"
-        layers = "".join(
-            f'<Layer queryable="1"><Name>{name}</Name><Title>{name}</Title></Layer>'
-            for name in self.layers
-        )
-        return f"""<WMT_MS_Capabilities version="1.1.1" xmlns:xlink="http://www.w3.org/1999/xlink">
-          <Service><Name>OGC:WMS</Name><Title>{self.title}</Title></Service>
-          <Capability><Request>
-            <GetMap><Format>image/png</Format>{link}</GetMap>
-            <GetFeatureInfo><Format>text/plain</Format>{link}</GetFeatureInfo>
-          </Request>
-          <Layer><Title>All</Title><SRS>EPSG:4326</SRS>
-            <LatLonBoundingBox minx="6" miny="46" maxx="10" maxy="48"/>{layers}
-          </Layer></Capability></WMT_MS_Capabilities>"""

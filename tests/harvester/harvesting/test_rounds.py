@@ -39,6 +39,8 @@ async def test_change_outage_and_recovery(harvester, catalog, loopback, clock, f
     wms.layers = [("hazard", "Flood events"), "rivers"]
     await days_pass(1)
     assert (found("rivers"), found("roads")) == (["rivers"], [])
+    id = server_id(f"{site.url}/a")
+    assert catalog.store.history.of(id)[0].removed_names == ["roads"]
 
     wms.instead = Reply("<html>Maintenance</html>", 503)
     await days_pass(1)
@@ -46,11 +48,12 @@ async def test_change_outage_and_recovery(harvester, catalog, loopback, clock, f
     assert found("flood", status="down") == ["hazard"]
     await days_pass(45)
     assert (found("flood"), found("flood", status="down")) == (["steady"], ["hazard"])
+    assert Checks(catalog.store).availability(id).uptime == 0
 
     wms.instead = None
     await days_pass(15)
     assert found("flood") == ["hazard", "steady"]
-    log = [check.outcome for check in Checks(catalog.store).of(server_id(f"{site.url}/a"))]
+    log = [check.outcome for check in Checks(catalog.store).of(id)]
     assert log[0] == log[-1] == "up" and 5 <= log.count("down") <= 8
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from catalog.store.concepts import Concepts
 from catalog.store.yields import Yields
-from tests.servers.loopback import Reply, redirect
+from tests.servers.loopback import redirect
 from tests.servers.scripted_wms import ScriptedWms
 from tests.spider.crawling.sites import fetched, page, queued
 from wmscout import Catalog
@@ -114,9 +114,7 @@ def test_a_server_has_its_records_words_its_path_and_leads_of_its_own(crawl, cat
     with ScriptedWms({"l1": None}) as first, ScriptedWms({"l2": None}) as second:
         site = loopback({"/": page("/record"), "/provider": page(f"{second.endpoint}?SERVICE=WMS")})
         site.routes["/record"] = page(f"{first.endpoint}?SERVICE=WMS", title="Peat bogs of Zurbitz")
-        provider = f'</Title><OnlineResource xlink:href="{site.url}/provider"/></Service>'
-        document = first._capabilities().replace("</Title></Service>", provider)
-        first.routes["/wms"] = Reply(document, content_type="text/xml")
+        first.provider = f"{site.url}/provider"
         assert crawl(site.url, harvests=True)["servers"] == 2
         (server,) = catalog.store.servers.find(first.endpoint)
         path = catalog.store.provenance.get(server.id).path
