@@ -18,10 +18,10 @@ _VALUES_IN_FACET = 2_000
 _FIELD_OF_FACET = {"server": "host", "format": "formats"}
 
 
-def estimate_if_large(reader: Reader, query: Query) -> int | None:
+def estimate_if_large(reader: Reader, query: Query, *, may_be_vast: bool = True) -> int | None:
     if reader.size <= _SMALL_INDEX:
         return None
-    if reader.size > _LARGE_INDEX:
+    if may_be_vast and reader.size > _LARGE_INDEX:
         few = reader.count(every(query, tagged(TINY_SAMPLE)), sampled=True)
         if few >= _LARGE_TINY_SAMPLE:
             return few * TINY_SAMPLE_RATE

@@ -1,6 +1,6 @@
 """From a search's words, area and filters to the queries that count and rank its matches."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from catalog.concepts.tree import ConceptTree
 from catalog.places.gazetteer import Gazetteer, PlaceInQuery
@@ -99,7 +99,7 @@ class Plan:
     def is_exact_title(self) -> bool:
         return bool(self._reader.count(every(self._exact(0), self._narrowing)))
 
-    def stages(self) -> list[Query]:
+    def stages(self) -> Iterable[Query]:
         """For a large result: the likely best first, so that the rest need rarely be scored."""
         area, anywhere, titled = self.area, self._anywhere, self._words(TITLE)
         if area is None:
@@ -107,7 +107,7 @@ class Plan:
             first = self._matching(titled) if has_words else every(self.query, tagged(SHOWCASE))
             return [first, every(self.query, but=(first,))]
         if not self.wording.has_words:
-            return [self._matching(anywhere, part) for part in self._thinned(area.bands())]
+            return (self._matching(anywhere, part) for part in self._thinned(area.bands()))
         first = self._matching(titled, area.good_fits())
         second = every(self._matching(anywhere, area.fair_fits()), but=(first,))
         taken = self._despite_place(anywhere)

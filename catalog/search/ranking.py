@@ -4,8 +4,8 @@ The windows depend on the query alone, never on the page, so pages can't repeat 
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 
 from catalog.model import Box
 from catalog.search.document import group_tag
@@ -23,7 +23,7 @@ class Ranking:
     def __init__(
         self,
         reader: Reader,
-        stages: Sequence[Query],
+        stages: Iterable[Query],
         order: Order,
         *,
         collapse: bool,
@@ -31,14 +31,19 @@ class Ranking:
         has_words: bool,
         count: bool,
     ) -> None:
-        """Stages don't overlap, and all of one ranks above all of the next."""
+        """For one page. Stages don't overlap, and all of one ranks above all of the next.
+
+        Planning a stage may cost a request, so each is drawn only when it is reached.
+        """
         self._reader = reader
-        self._stages = stages
+        later = iter(stages)
+        self._first_stage = next(later)
+        self._stages = chain([self._first_stage], later)
         self._order = order
         self._collapse = collapse
         self._area = area if order == "score" else None
         self._has_words = has_words
-        self._first = reader.top(stages[0], order, FIRST_WINDOW, count=count)
+        self._first = reader.top(self._first_stage, order, FIRST_WINDOW, count=count)
         self.count = self._first.count
 
     def page(self, offset: int, limit: int) -> tuple[list[Match], bool]:
@@ -83,7 +88,7 @@ class Ranking:
         for stage in self._stages:
             size, offset = FIRST_WINDOW, 0
             while True:
-                if stage is self._stages[0] and not offset:
+                if stage is self._first_stage and not offset:
                     window = self._first.matches
                 elif self._collapse:
                     rest = every(stage, but=(Tags(tuple(map(group_tag, sorted(shown)))),))

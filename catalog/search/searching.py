@@ -102,7 +102,8 @@ class Search:
 
     def _attempt(self, plan: Plan) -> _Attempt:
         parameters, reader = self.parameters, self.reader
-        estimate = estimate_if_large(reader, plan.selection())
+        may_be_vast = not plan.wording.is_selective
+        estimate = estimate_if_large(reader, plan.selection(), may_be_vast=may_be_vast)
         ranking = None
         if parameters.limit and not parameters.cursor:
             order = _ORDERS[parameters.sort]
