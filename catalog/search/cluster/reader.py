@@ -19,8 +19,11 @@ _FREQUENCIES_KEPT = 50_000
 _PAUSES = (0.0, 0.1)  # before asking again
 
 _BY_ID = {"id": "asc"}
-_ORDERS: dict[Order, list[dict[str, str]]] = {
-    "score": [{"_score": "desc"}, _BY_ID],
+# Elasticsearch searches a shard in several threads if the score sorts first, and they would share
+# the scripted similarity's variables. A field that no document has, ahead of it, prevents that.
+_IN_ONE_THREAD = {"absent": {"unmapped_type": "long"}}
+_ORDERS: dict[Order, list[Native]] = {
+    "score": [_IN_ONE_THREAD, {"_score": "desc"}, _BY_ID],
     "title": [{"sort_title": "asc"}, _BY_ID],
     "newest": [{"added": "desc"}, _BY_ID],
     "id": [_BY_ID],
@@ -64,7 +67,7 @@ class ClusterReader:
             total = found["total"]["value"] if page["track_total_hits"] else total
             offset = offset - size if skips else 0
             for hit in () if skips else hits:
-                score = hit["sort"][0] if order == "score" else 0.0
+                score = hit["sort"][1] if order == "score" else 0.0
                 matches.append(as_match(hit["fields"]["row"][0], score))
             if len(hits) < size or len(matches) >= limit:
                 return Matches(matches, total)
