@@ -22,9 +22,8 @@ from catalog.catalog import Catalog
 from catalog.search.cluster.settings import Cluster
 from catalog.search.parameters import SearchParameters
 from tests.servers.opensearch import OpenSearch, ask
-from tests.servers.programs import wait_until
 
-_JAVA_OPTIONS = ("-Xms2g", "-Xmx2g", "-XX:+UseG1GC")
+_JAVA_OPTIONS = ("-Xms4g", "-Xmx4g", "-XX:+UseG1GC")
 
 
 class Timing(NamedTuple):
@@ -49,8 +48,7 @@ def main() -> None:
             if catalog.index.sync():
                 own, server = time.process_time() - own, server_cpu() - server
                 print(f"{name}: indexed in {own:.0f} CPU s, and {server:.0f} of the server's")
-        wait_until(lambda: not _statistics(cluster)["merges"]["current"], "merges", seconds=3600)
-        print(f"cluster: {_statistics(cluster)['store']['size_in_bytes'] / 1e6:,.0f} MB")
+        print(f"cluster: {_merged_size(cluster) / 1e6:,.0f} MB")
         queries = query_mix(Generator(), options.warm_up + options.queries, options.seed)
         timings: dict[str, list[Timing]] = {name: [] for name in engines}
         for query in queries:
@@ -65,13 +63,19 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--layers", type=int, default=1_000_000)
     parser.add_argument("--index-url")
     parser.add_argument("--queries", type=int, default=400)
-    parser.add_argument("--warm-up", type=int, default=1_000, help="queries for Java's compiler")
+    parser.add_argument("--warm-up", type=int, default=3_000, help="queries for Java's compiler")
     parser.add_argument("--seed", type=int, default=1)
     return parser.parse_args()
 
 
-def _statistics(cluster: Cluster) -> dict:
-    return ask(cluster, "GET", f"/{cluster.name}.layers/_stats/merge,store")["_all"]["primaries"]
+def _merged_size(cluster: Cluster) -> int:
+    """One segment is a cluster's best case. The embedded index stays as it was built."""
+    layers = f"/{cluster.name}.layers"
+    ask(cluster, "POST", f"{layers}/_forcemerge", seconds=3600, max_num_segments="1")
+    ask(cluster, "POST", f"{layers}/_refresh")
+    return ask(cluster, "GET", f"{layers}/_stats/store")["_all"]["primaries"]["store"][
+        "size_in_bytes"
+    ]
 
 
 def _server_clock(cluster: Cluster) -> Callable[[], float]:

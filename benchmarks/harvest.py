@@ -6,7 +6,6 @@ python -m benchmarks.harvest [pycsw] [memory] [hanging] [scaling]
 import argparse
 import json
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -18,6 +17,7 @@ from urllib.request import urlopen
 
 import psutil
 
+from benchmarks.clocks import children_cpu
 from benchmarks.wms_farm import HOSTS, running_farm
 from tests.servers.command import Wmscout
 from tests.servers.pycsw import pycsw_python
@@ -70,7 +70,7 @@ def harvest(data_dir, *arguments, urls=(), watch_memory=False):
         (data_dir.parent / "urls.txt").write_text("\n".join(urls))
         arguments = ("--urls", data_dir.parent / "urls.txt", *arguments)
     command = [sys.executable, "-m", "wmscout", "harvest", "--json", *map(str, arguments)]
-    before, started, peak = _children_cpu(), time.perf_counter(), 0
+    before, started, peak = children_cpu(), time.perf_counter(), 0
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         process = psutil.Popen(command, env=Wmscout(data_dir).env, stdout=output, stderr=errors)
         while watch_memory and process.poll() is None:
@@ -79,14 +79,9 @@ def harvest(data_dir, *arguments, urls=(), watch_memory=False):
                 peak = max(peak, sum(each.memory_info().rss for each in family))
             time.sleep(0.02)
         assert process.wait() == 0, os.pread(errors.fileno(), 10_000, 0).decode()
-        wall, cpu = time.perf_counter() - started, _children_cpu() - before
+        wall, cpu = time.perf_counter() - started, children_cpu() - before
         output.seek(0)
         return Run(wall, cpu, peak / 2**20, json.load(output))
-
-
-def _children_cpu():
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def first_harvest(urls, *arguments, then=None, **options):

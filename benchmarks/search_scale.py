@@ -9,7 +9,6 @@ layers), keeps them for the next run, and measures both.
 import argparse
 import json
 import os
-import resource
 import subprocess
 import sys
 import time
@@ -23,6 +22,7 @@ from urllib.parse import urlencode
 
 import psutil
 
+from benchmarks.clocks import children_cpu
 from benchmarks.scale import peer
 from benchmarks.scale.generator import Generator, fill_store
 from benchmarks.scale.queries import KINDS, Query, query_mix
@@ -58,7 +58,7 @@ def main() -> None:
 
 
 def _reindex(home: Path) -> dict[str, float]:
-    before, started, peak = _children_cpu(), time.monotonic(), 0.0
+    before, started, peak = children_cpu(), time.monotonic(), 0.0
     with _wmscout(home, "reindex") as process:
         while process.poll() is None:
             peak = max(peak, _megabytes(process.pid))
@@ -66,7 +66,7 @@ def _reindex(home: Path) -> dict[str, float]:
     if process.returncode:
         raise SystemExit("reindex failed")
     size = sum(file.stat().st_size for file in (home / "index").rglob("*"))
-    seconds = {"cpu": _children_cpu() - before, "wall": time.monotonic() - started}
+    seconds = {"cpu": children_cpu() - before, "wall": time.monotonic() - started}
     return seconds | {"memory": peak, "disk": size / 1e6}
 
 
@@ -166,11 +166,6 @@ def _megabytes(pid: int) -> float:
 def _cpu_ms(pid: int) -> float:
     """In the kernel's ticks of 10 ms, but unlike wall time not swollen by other work."""
     return sum(psutil.Process(pid).cpu_times()[:2]) * 1000
-
-
-def _children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def _p95(times: list[float]) -> float:

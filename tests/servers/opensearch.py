@@ -163,9 +163,9 @@ def scratch_cluster(url=None, **settings):
         delete_indexes(cluster)
 
 
-def ask(cluster, method, path, body=None, **parameters):
+def ask(cluster, method, path, body=None, *, seconds=120, **parameters):
     with closing(Connection(cluster)) as connection:
-        return connection.request(method, path, body, seconds=120, **parameters)
+        return connection.request(method, path, body, seconds=seconds, **parameters)
 
 
 def index_names(cluster):
