@@ -21,7 +21,7 @@ class RebuiltElsewhere(IndexUnavailable):
     pass
 
 
-def sync_unless_rebuilt(index: SearchIndex, *, wait: bool = True) -> bool:
+def _sync_unless_rebuilt(index: SearchIndex, *, wait: bool = True) -> bool:
     """Whether it has caught up. Waits for other writers, but not for a rebuild of a lost index,
     which can take many minutes and takes in all that is stored meanwhile."""
     index.sync(wait=False)
@@ -32,6 +32,15 @@ def sync_unless_rebuilt(index: SearchIndex, *, wait: bool = True) -> bool:
     if wait:
         index.sync()
     return wait
+
+
+def update_index(catalog: Catalog) -> str | None:
+    """Returns the problem, if the index is away."""
+    try:
+        _sync_unless_rebuilt(catalog.index)
+    except IndexUnavailable as error:
+        return str(error)
+    return None
 
 
 class HarvestIndexer:
@@ -78,7 +87,7 @@ class HarvestIndexer:
 
         def sync() -> bool:
             try:
-                is_level = sync_unless_rebuilt(self._catalog.index, wait=wait)
+                is_level = _sync_unless_rebuilt(self._catalog.index, wait=wait)
             except RebuiltElsewhere:
                 self._rebuild_seen_at = self._rebuild_seen_at or time.monotonic()
                 if time.monotonic() - self._rebuild_seen_at > _SECONDS_FOR_A_SHORT_REBUILD:

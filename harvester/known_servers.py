@@ -8,22 +8,24 @@ from pathlib import Path
 from typing import Any
 
 from catalog.catalog import Catalog
-from catalog.errors import IndexUnavailable, NotFound
+from catalog.errors import NotFound
 from catalog.identity import is_server_id, server_id
 from catalog.model import Status
 from catalog.store.addresses import host_and_port
 from catalog.store.records import Origin, ServerRecord
 from catalog.store.schedule import Schedule
 from catalog.store.seeds import Seeds
+from catalog.text.plurals import counted
 from harvester.endpoints import canonical_endpoint, web_address, without_keys
-from harvester.indexing import sync_unless_rebuilt
 
 
 class KnownServers:
+    """Each method that changes something gives a sentence that says what it did."""
+
     def __init__(self, catalog: Catalog, *, files: bool = True) -> None:
         """With files=False no target is looked for in the file system."""
         self._files = files
-        self._catalog = catalog
+        self.catalog = catalog
         self._store = catalog.store
         self._schedule = Schedule(catalog.store)
 
@@ -53,28 +55,29 @@ class KnownServers:
             "found_through": [step.url for step in found.path],
         }
 
-    def remove(self, target: str) -> int:
+    def remove(self, target: str) -> str:
         servers = self._find(target)
         removed = self._store.blocks.remove(server.id for server in servers)
         self._forget(servers)
-        return removed
+        return f"Removed {counted(removed, 'server')}."
 
-    def block(self, target: str, reason: str) -> tuple[str, int]:
+    def block(self, target: str, reason: str) -> str:
         target = self._normal(target)
         servers = self._store.servers.find(target, include_hidden=True)
         removed = sum(self._store.blocks.block(each, reason) for each in self._named_by(target))
         self._forget(servers)
-        return target, removed
+        return f"Blocked {target}; removed {counted(removed, 'server')}."
 
     def unblock(self, target: str) -> str:
         target = self._normal(target)
         if not self._store.blocks.unblock(target):
             raise NotFound(f"{target} has no block of its own; see `wmscout servers rules`")
-        return target
+        return f"Unblocked {target}."
 
-    def hide(self, target: str, reason: str) -> tuple[str, int]:
+    def hide(self, target: str, reason: str) -> str:
         target = self._normal(target)
-        return target, sum(self._store.blocks.hide(each, reason) for each in self._named_by(target))
+        covered = sum(self._store.blocks.hide(each, reason) for each in self._named_by(target))
+        return f"Hid {target}, which now covers {counted(covered, 'server')}."
 
     def unhide(self, target: str) -> str:
         target = self._normal(target)
@@ -82,7 +85,7 @@ class KnownServers:
             raise NotFound(
                 f"{target} is not hidden by a rule of its own; see `wmscout servers rules`"
             )
-        return target
+        return f"No longer hiding {target}."
 
     def split(self, target: str) -> str:
         target = self._normal(target)
@@ -91,7 +94,7 @@ class KnownServers:
             if not self._store.aliases.split(id):
                 raise NotFound(f"{target} is no alias and has none; see `wmscout servers show`")
             self._schedule.keep_apart(id)
-        return target
+        return f"{target} now stands alone."
 
     def rules(self) -> list[dict[str, Any]]:
         return [
@@ -99,14 +102,6 @@ class KnownServers:
             | {"since": _moment(rule.since)}
             for rule in self._store.blocks.rules()
         ]
-
-    def update_index(self) -> str | None:
-        """Returns the problem, if the index is away."""
-        try:
-            sync_unless_rebuilt(self._catalog.index)
-        except IndexUnavailable as error:
-            return str(error)
-        return None
 
     def _find(self, target: str) -> list[ServerRecord]:
         if found := self._store.servers.find(self._normal(target), include_hidden=True):
@@ -135,7 +130,7 @@ class KnownServers:
 
     def _forget(self, servers: list[ServerRecord]) -> None:
         """Their verdicts go, and so does the gate's leave for a host that nothing names now."""
-        self._catalog.urls.endpoints.forget([server.id for server in servers])
+        self.catalog.urls.endpoints.forget([server.id for server in servers])
         seeds = set(map(host_and_port, Seeds(self._store.database).urls()))
         named = {host_and_port(s.endpoint): s for s in servers if s.origin is Origin.OPERATOR}
         for place, server in named.items():

@@ -50,7 +50,8 @@ def run_check(settings: Settings, fail_on: str | None, *, as_json: bool) -> int:
 
 
 def closing_line(statuses: Mapping[str, int], round: Round) -> str:
-    unasked = f" Not asked, by policy or politeness: {round.not_asked:,}." * bool(round.not_asked)
+    why = "by policy, politeness or an outage of this network"
+    unasked = f" Not asked, {why}: {round.not_asked:,}." * bool(round.not_asked)
     return f"Servers: {tally(statuses)}. Maps sampled: {tally(round.maps)}.{unasked}"
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from wmscout.terminal import counted, plain
+from catalog.text.plurals import counted
+from wmscout.terminal import plain
 
 _MOST_LISTED = 10
 

@@ -8,8 +8,8 @@ from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 
 from catalog.catalog import Catalog
-from catalog.errors import IndexUnavailable
 from catalog.urls.crawls import CrawlProgress, CrawlRecord, Ending
+from harvester.indexing import update_index
 from harvester.outcomes import Outcome, Summary
 from spider.crawl import Manners, Spider
 from wmscout.network import build_client, build_harvester
@@ -67,7 +67,7 @@ async def run_crawl(
             catalog.urls.crawls.end(crawl.id, "interrupted")
         if harvesting and not harvesting.cancelled():
             harvesting.result()
-    return await asyncio.to_thread(_update_index, catalog) if harvests else None
+    return await asyncio.to_thread(update_index, catalog) if harvests else None
 
 
 async def _watch(
@@ -97,11 +97,3 @@ def _rare_garbage_collection() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*before)
-
-
-def _update_index(catalog: Catalog) -> str | None:
-    try:
-        catalog.index.sync()
-    except IndexUnavailable as error:
-        return str(error)
-    return None

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from catalog.text.plurals import counted
 from harvester.endpoints import BadAddress, canonical_endpoint, has_key, web_address, without_keys
 from harvester.harvest import Harvester
 from harvester.outcomes import Outcome, Result, Summary
@@ -20,7 +21,6 @@ from wmscout.settings import Settings
 from wmscout.terminal import (
     INTERRUPTED,
     Progress,
-    counted,
     emit,
     emit_json,
     plain,

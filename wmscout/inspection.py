@@ -11,10 +11,11 @@ import msgspec
 
 from catalog.errors import InvalidParameter, WmscoutError
 from catalog.model import Layer, Problem, Service
+from catalog.text.plurals import counted
 from harvester.capabilities import NotWMS, parse_capabilities
 from harvester.capabilities.limits import unpacked
 from wmscout.settings import Settings
-from wmscout.terminal import counted, plain
+from wmscout.terminal import plain
 
 if TYPE_CHECKING:
     from harvester.network.answer import Answer

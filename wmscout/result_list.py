@@ -7,7 +7,8 @@ from rich.cells import cell_len, set_cell_size
 
 from api.bodies.body import parameter_of
 from api.bodies.search import LayerSearch, Understood
-from wmscout.terminal import counted, emit, plain, say
+from catalog.text.plurals import counted
+from wmscout.terminal import emit, plain, say
 
 _WIDEST_NAME = 40
 

@@ -9,9 +9,9 @@ from typing import Any
 from catalog.catalog import Catalog
 from catalog.store.jobs import JobKind, Jobs
 from catalog.store.seeds import Seeds
+from catalog.text.plurals import counted
 from wmscout.children import run_child
 from wmscout.settings import Settings
-from wmscout.terminal import counted
 from wmscout.worker.loops import forever
 
 logger = logging.getLogger(__name__)

@@ -3,7 +3,8 @@
 from catalog.catalog import STORE_FILE, Catalog
 from catalog.errors import IndexUnavailable, WmscoutError
 from catalog.store.store import Store
-from wmscout.terminal import Progress, counted
+from catalog.text.plurals import counted
+from wmscout.terminal import Progress
 
 
 def require_store(catalog: Catalog) -> Store:

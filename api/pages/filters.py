@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from markupsafe import Markup, escape
 
 from catalog.model import Box
+from catalog.text.plurals import counted
 
 # Controls, and the marks that would turn the rest of a line around.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -51,10 +52,6 @@ def brief(value: float) -> str:
     """A round number for an axis: 500, 20k, 1.5M."""
     size, suffix = next(each for each in ((1e6, "M"), (1e3, "k"), (0, "")) if value >= each[0])
     return f"{value / (size or 1):g}{suffix}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def day(moment: float | str | datetime) -> str:

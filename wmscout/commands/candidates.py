@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from catalog.errors import InvalidParameter
-from wmscout.terminal import counted, emit, emit_json, plain, say
+from catalog.text.plurals import counted
+from wmscout.terminal import emit, emit_json, plain, say
 
 app = typer.Typer()
 

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from catalog.errors import InvalidParameter, NotFound
+from catalog.text.plurals import counted
 from wmscout.context import current_settings, open_catalog
-from wmscout.terminal import counted, emit, emit_json, plain, say
+from wmscout.terminal import emit, emit_json, plain, say
 
 if TYPE_CHECKING:
     from catalog.concepts.tree import ConceptTree

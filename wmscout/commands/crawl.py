@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from catalog.errors import InvalidParameter, WmscoutError
+from catalog.text.plurals import counted
 from wmscout.context import current_settings, open_catalog
 from wmscout.crawl_options import (
     Allow,
@@ -25,7 +26,6 @@ from wmscout.crawl_options import (
 from wmscout.terminal import (
     INTERRUPTED,
     Progress,
-    counted,
     emit,
     emit_json,
     plain,

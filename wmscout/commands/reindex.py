@@ -12,9 +12,10 @@ _MOST_WORKERS = 3
 @app.command()
 def reindex() -> None:
     """Rebuild the search index from the store. Searches go on meanwhile; nothing is fetched."""
+    from catalog.text.plurals import counted
     from harvester.rereading import reread_documents
     from wmscout.context import current_settings, open_catalog
-    from wmscout.terminal import Progress, counted, say
+    from wmscout.terminal import Progress, say
 
     settings, started = current_settings(), time.monotonic()
     with open_catalog(settings) as catalog:

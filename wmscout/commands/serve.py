@@ -2,8 +2,9 @@ from typing import Annotated
 
 import typer
 
+from catalog.text.plurals import counted
 from wmscout.context import current_settings, open_catalog
-from wmscout.terminal import counted, say, stop_on_signals
+from wmscout.terminal import say, stop_on_signals
 
 app = typer.Typer()
 

@@ -8,7 +8,8 @@ import typer
 
 from catalog.errors import WmscoutError
 from catalog.model import Status
-from wmscout.terminal import counted, emit, emit_json, plain, say
+from catalog.text.plurals import counted
+from wmscout.terminal import emit, emit_json, plain, say
 
 if TYPE_CHECKING:
     from harvester.known_servers import KnownServers
@@ -62,47 +63,37 @@ def show(target: Target, as_json: AsJson = False) -> None:
 @app.command()
 def remove(targets: Targets) -> None:
     """Remove servers with their layers and history. A later crawl may find them again."""
-    _for_each(targets, lambda known, each: f"Removed {counted(known.remove(each), 'server')}.")
+    _for_each(targets, lambda known, each: known.remove(each))
 
 
 @app.command()
 def block(targets: Targets, reason: Reason = "") -> None:
     """Remove servers, and never contact or store them again."""
-
-    def act(known: "KnownServers", target: str) -> str:
-        label, removed = known.block(target, reason)
-        return f"Blocked {label}; removed {counted(removed, 'server')}."
-
-    _for_each(targets, act)
+    _for_each(targets, lambda known, each: known.block(each, reason))
 
 
 @app.command()
 def unblock(targets: Targets) -> None:
     """Lift a block."""
-    _for_each(targets, lambda known, each: f"Unblocked {known.unblock(each)}.")
+    _for_each(targets, lambda known, each: known.unblock(each))
 
 
 @app.command()
 def hide(targets: Targets, reason: Reason = "") -> None:
     """Keep servers from visitors. They are still harvested, and the command line sees them."""
-
-    def act(known: "KnownServers", target: str) -> str:
-        label, covered = known.hide(target, reason)
-        return f"Hid {label}, which now covers {counted(covered, 'server')}."
-
-    _for_each(targets, act)
+    _for_each(targets, lambda known, each: known.hide(each, reason))
 
 
 @app.command()
 def unhide(targets: Targets) -> None:
     """Show hidden servers to visitors again."""
-    _for_each(targets, lambda known, each: f"No longer hiding {known.unhide(each)}.")
+    _for_each(targets, lambda known, each: known.unhide(each))
 
 
 @app.command()
 def split(targets: Annotated[list[str], typer.Argument(help="An alias's id or URL.")]) -> None:
     """Undo a merge: make an alias a server of its own, and keep it so."""
-    _for_each(targets, lambda known, each: f"{known.split(each)} now stands alone.")
+    _for_each(targets, lambda known, each: known.split(each))
 
 
 @app.command()
@@ -118,6 +109,8 @@ def rules(as_json: AsJson = False) -> None:
 
 
 def _for_each(targets: list[str], act: Callable[["KnownServers", str], str]) -> None:
+    from harvester.indexing import update_index
+
     failed = False
     with _known_servers() as known:
         for target in targets:
@@ -128,7 +121,7 @@ def _for_each(targets: list[str], act: Callable[["KnownServers", str], str]) -> 
                     raise
                 say(plain(f"Error: {error}"))
                 failed = True
-        if problem := known.update_index():
+        if problem := update_index(known.catalog):
             say(f"Searches will show this once the index is back: {problem}")
     raise typer.Exit(int(failed))
 

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from catalog.text.plurals import counted
 from wmscout.context import current_settings, open_catalog, setting_flags
-from wmscout.terminal import counted, emit, emit_json, plain, say, tally
+from wmscout.terminal import emit, emit_json, plain, say, tally
 
 if TYPE_CHECKING:
     from catalog.catalog import Catalog

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from catalog.catalog import Catalog
 from catalog.errors import WmscoutError
+from catalog.text.plurals import counted
 from wmscout.children import run_child
 from wmscout.context import open_catalog
 from wmscout.demo.web import SampleWeb
@@ -15,7 +16,7 @@ from wmscout.logs import start_logging
 from wmscout.running import work
 from wmscout.serving import WebServer
 from wmscout.settings import Settings
-from wmscout.terminal import counted, emit, say, until_stopped
+from wmscout.terminal import emit, say, until_stopped
 
 USUAL_PORT = 8000
 

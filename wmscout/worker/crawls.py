@@ -10,12 +10,13 @@ from catalog.catalog import Catalog
 from catalog.errors import StorageError, WmscoutError
 from catalog.store.jobs import Job, JobKind, Jobs
 from catalog.store.seeds import Seeds
+from catalog.text.plurals import counted
 from catalog.urls.crawls import CrawlOptions
 from catalog.urls.reports import crawl_report
 from spider.seeding import remember_seeds
 from wmscout.children import run_child
 from wmscout.settings import Settings
-from wmscout.terminal import INTERRUPTED, counted
+from wmscout.terminal import INTERRUPTED
 from wmscout.worker.loops import Say, do_next_job, forever
 
 logger = logging.getLogger(__name__)

@@ -8,12 +8,13 @@ from functools import partial
 from catalog.store.checks import Checks
 from catalog.store.jobs import Job, JobKind, Jobs
 from catalog.store.schedule import Schedule
+from catalog.text.plurals import counted
 from harvester.harvest import Harvester
 from harvester.health import HealthCheck
 from harvester.outcomes import Outcome, Result, Summary
 from wmscout.checking import closing_line
 from wmscout.settings import Settings
-from wmscout.terminal import counted, plain, tally
+from wmscout.terminal import plain, tally
 from wmscout.upkeep import expire_old_data
 from wmscout.worker.loops import Say, do_next_job, forever
 

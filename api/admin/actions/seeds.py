@@ -19,10 +19,10 @@ from api.admin.actions.models import (
 from api.admin.actions.servers import refuse_blocked
 from api.bodies.body import Body
 from api.dependencies import CatalogDep
-from api.pages.filters import counted
 from catalog.errors import NotFound
 from catalog.store.addresses import host_and_port
 from catalog.store.seeds import Seeds
+from catalog.text.plurals import counted
 
 router = APIRouter(prefix="/seeds")
 

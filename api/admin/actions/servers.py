@@ -9,7 +9,6 @@ from pydantic import Field
 from api.admin.actions.models import Address, Done, Line, Moment, Order, Rows, Window
 from api.bodies.body import Body
 from api.dependencies import CatalogDep
-from api.pages.filters import counted
 from catalog.catalog import Catalog
 from catalog.errors import InvalidParameter, NotFound
 from catalog.model import Status, Verdict
@@ -96,31 +95,29 @@ def list_restrictions(catalog: CatalogDep) -> list[RestrictionBody]:
 @router.post("/servers/hide", summary="Hide a server or host")
 def hide_servers(order: Restriction, catalog: CatalogDep) -> Done:
     """From visitors, on every route and feed. It is still harvested and checked."""
-    label, covered = _known(catalog).hide(order.target, order.reason)
-    return Done(message=f"Hid {label}, which now covers {counted(covered, 'server')}.")
+    return Done(message=_known(catalog).hide(order.target, order.reason))
 
 
 @router.post("/servers/unhide", summary="Show a hidden server or host again")
 def unhide_servers(order: Target, catalog: CatalogDep) -> Done:
-    return Done(message=f"No longer hiding {_known(catalog).unhide(order.target)}.")
+    return Done(message=_known(catalog).unhide(order.target))
 
 
 @router.post("/servers/block", summary="Block a server or host")
 def block_servers(order: Restriction, catalog: CatalogDep) -> Done:
     """Removes it with its layers and history. No crawl or harvest contacts it again."""
-    label, removed = _known(catalog).block(order.target, order.reason)
-    return Done(message=f"Blocked {label}; removed {counted(removed, 'server')}.")
+    return Done(message=_known(catalog).block(order.target, order.reason))
 
 
 @router.post("/servers/unblock", summary="Lift a block")
 def unblock_servers(order: Target, catalog: CatalogDep) -> Done:
-    return Done(message=f"Unblocked {_known(catalog).unblock(order.target)}.")
+    return Done(message=_known(catalog).unblock(order.target))
 
 
 @router.post("/servers/remove", summary="Remove a server or a host's servers")
 def remove_servers(order: Target, catalog: CatalogDep) -> Done:
     """With layers and history. A later crawl may find them again."""
-    return Done(message=f"Removed {counted(_known(catalog).remove(order.target), 'server')}.")
+    return Done(message=_known(catalog).remove(order.target))
 
 
 def servers_named(catalog: Catalog, target: str) -> list[ServerRecord]:

@@ -12,7 +12,7 @@ from catalog.identity import server_id
 from catalog.model import Status
 from catalog.store.checks import Checks
 from catalog.store.schedule import LEASE_SECONDS, Schedule
-from harvester.known_servers import KnownServers
+from harvester.indexing import update_index
 from harvester.outcomes import Result
 from harvester.rereading import reread_documents
 from tests.catalog import builders
@@ -238,7 +238,7 @@ async def test_a_harvest_does_not_wait_for_anothers_rebuild_of_a_lost_index(
         rebuild = asyncio.create_task(asyncio.to_thread(elsewhere.index.rebuild, progress=hold_up))
         await asyncio.to_thread(begun.wait)
         summary = await harvester.harvest_urls([f"{site.url}/b"])
-        problem = await asyncio.to_thread(KnownServers(catalog).update_index)
+        problem = await asyncio.to_thread(update_index, catalog)
         may_finish.set()
         await rebuild
     assert summary.succeeded == 1 and "rebuilding" in summary.index_problem == problem
