@@ -19,6 +19,7 @@ from api.problems import describe_problems, handle_problems
 from api.query_string import refuse_unknown_parameters
 from api.rate_limit import RateLimit
 from api.routes import layers, liveness, monitoring, overview, previews, search, servers
+from api.turns import add_turns
 from catalog.catalog import Catalog
 from harvester.network.client import Client
 
@@ -60,6 +61,7 @@ def create_app(catalog: Catalog, options: Options, client: Client) -> FastAPI:
     )
     app.state.catalog, app.state.options, app.state.client = catalog, options, client
     app.state.metrics = Metrics(catalog)
+    add_turns(app)
     for module in _API:
         app.include_router(module.router, dependencies=[Depends(refuse_unknown_parameters)])
     app.include_router(ogcapi.router)  # GIS clients send parameters of their own

@@ -13,6 +13,7 @@ from api.ogcapi.links import CATALOG, GEOJSON, HTML, JSON, OPENAPI, SCHEMA, link
 from api.ogcapi.parameters import offered_parameters
 from api.problems import Moved
 from api.query_string import query_values
+from api.turns import IN_TURN
 from catalog.errors import NotFound
 
 router = APIRouter(prefix="/ogcapi", tags=["OGC API - Records"])
@@ -101,6 +102,7 @@ async def sortables(named: NamedCollection, site: Site) -> Response:
     summary="Search records",
     openapi_extra={"parameters": list(_SEARCH_PARAMETERS.values())},
     **_gives(GEOJSON),
+    dependencies=[IN_TURN],
 )
 def records(
     request: Request,

@@ -13,11 +13,12 @@ from api.pages.asked import Asked
 from api.pages.dates import split_dates
 from api.pages.filters import extent
 from api.pages.rendering import render
+from api.turns import IN_TURN
 from catalog.catalog import Catalog
 from catalog.errors import InvalidParameter
 from catalog.search.parameters import SearchParameters, ServerParameters
 
-router = APIRouter()
+router = APIRouter(dependencies=[IN_TURN])
 
 _FACETS = "category,status,server,queryable"
 _MOST_VALUES = 8

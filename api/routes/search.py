@@ -7,9 +7,10 @@ from api.dependencies import CatalogDep, SeesHidden, Site
 from api.headers import SANDBOX
 from api.outputs.formats import FORMATS, output_format
 from api.query_string import described_parameters, query_values
+from api.turns import IN_TURN
 from catalog.search.parameters import MAX_QUERY_LENGTH, SearchParameters
 
-router = APIRouter(prefix="/api", tags=["Search"])
+router = APIRouter(prefix="/api", tags=["Search"], dependencies=[IN_TURN])
 
 _OUTPUT = {
     "name": "output",

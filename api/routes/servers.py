@@ -10,6 +10,7 @@ from api.bodies.servers import ServerDetail, server_detail
 from api.dependencies import CatalogDep, SeesHidden, Site, VisibleServer
 from api.headers import SANDBOX
 from api.query_string import described_parameters, query_values
+from api.turns import IN_TURN
 from catalog.errors import NotFound
 from catalog.search.parameters import MAX_LIMIT, ServerParameters
 
@@ -20,6 +21,7 @@ router = APIRouter(prefix="/api/servers", tags=["Servers"])
     "",
     summary="Search servers",
     openapi_extra={"parameters": described_parameters(ServerParameters)},
+    dependencies=[IN_TURN],
 )
 def servers(
     request: Request, catalog: CatalogDep, include_hidden: SeesHidden, site: Site

@@ -1,9 +1,13 @@
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from api.turns import SEARCHES_AT_ONCE
 from catalog.catalog import Catalog
 from catalog.urls.endpoints import Candidate
 from tests.catalog.builders import ENDPOINT, save
@@ -88,3 +92,29 @@ def test_while_postgresql_is_away_it_is_alive_but_not_ready(serve):
         assert figures(client)["wmscout_up", "store"] == 0
         postgres.start()
         wait_until(lambda: client.get("/api/search?q=flood").status_code == 200, "search")
+
+
+def test_a_crowd_of_slow_searches_leaves_readiness_and_layers_answering(serve, monkeypatch):
+    client = serve(rate_limit=0)
+    layer = client.get("/api/search").json()["results"][0]["id"]
+    search, begun, may_end = client.catalog.index.search, [], threading.Event()
+
+    def slow(parameters, **options):
+        if parameters.q == "flood":
+            begun.append(parameters)
+            may_end.wait(60)
+        return search(parameters, **options)
+
+    monkeypatch.setattr(client.catalog.index, "search", slow)
+    paths = ["/api/search", "/search", "/ogcapi/collections/layers/items"] * 20
+    with ThreadPoolExecutor(len(paths)) as crowd:
+        answers = crowd.map(lambda path: client.get(path, params={"q": "flood"}), paths)
+        try:
+            wait_until(lambda: len(begun) >= SEARCHES_AT_ONCE, "searches to begin")
+            time.sleep(0.5)  # for the others to arrive
+            assert client.get("/readyz", timeout=20).status_code == 200
+            assert client.get(f"/api/layers/{layer}", timeout=20).status_code == 200
+            assert len(begun) == SEARCHES_AT_ONCE
+        finally:
+            may_end.set()
+        assert {answer.status_code for answer in answers} == {200}
