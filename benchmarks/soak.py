@@ -90,7 +90,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=int, default=300)
     parser.add_argument("--clients", type=int, default=64)
-    parser.add_argument("--layers", type=int, default=10_000)
+    parser.add_argument("--layers", type=int, default=50_000)
     options = parser.parse_args()
     # The made-up servers must never fall due: only those on loopback are harvested.
     quiet = {"harvest_interval_hours": 1_000_000, "parser_processes": 1}

@@ -1,7 +1,9 @@
 """Where in a text the query matched: plain text and offsets, never markup."""
 
 import re
+import weakref
 from collections.abc import Iterable
+from functools import partial
 
 from catalog.concepts.tree import ConceptTree
 from catalog.search.derivation import MAX_TEXT_LENGTH
@@ -34,8 +36,9 @@ class Highlighter:
             self._concepts.update(*unit.concepts)
         self._roots.discard("")
         self._hints = {root[:4] for root in self._roots}
-        self._matches = Memo(self._is_match)
-        self._in_chunk = Memo(self._chunk_spans)
+        weak = weakref.proxy(self)  # with a cycle, each search's words would await a collection
+        self._matches = Memo(partial(Highlighter._is_match, weak))
+        self._in_chunk = Memo(partial(Highlighter._chunk_spans, weak))
 
     def spans(self, text: str) -> Spans:
         """The start and end of each matching word, in code points."""

@@ -43,6 +43,7 @@ def run(
     """
     import asyncio
 
+    from wmscout.memory import tune_allocator
     from wmscout.running import queue_new_seeds, serve_and_work, work
 
     roles = _roles(role or [])
@@ -59,6 +60,7 @@ def run(
     )
     named = crawl.named_seeds(seed or [], seeds or [], starter, country or [])
     settings = current_settings()
+    tune_allocator()
     with open_catalog(settings) as catalog:
         if named or options:
             queue_new_seeds(catalog, named, options)

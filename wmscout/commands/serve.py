@@ -15,8 +15,10 @@ Port = Annotated[int, typer.Option(min=0, max=65535, help="Port to listen on; 0 
 @app.command()
 def serve(host: Host = "127.0.0.1", port: Port = 8000) -> None:
     """Serve the API and the web pages. What others crawl or harvest meanwhile shows up at once."""
+    from wmscout.memory import tune_allocator
     from wmscout.serving import WebServer
 
+    tune_allocator()
     settings = current_settings()
     with (
         stop_on_signals() as stop,

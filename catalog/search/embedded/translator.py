@@ -33,20 +33,6 @@ class Translator:
         self._size = size
         self._frequency = frequency
         self._prefix = SAMPLE if sampled else ""
-        self._methods: dict[type, Callable[[Any], Native | None]] = {
-            model.Term: self._term,
-            model.Tags: self._tags,
-            model.Phrase: self._phrase,
-            model.Fuzzy: self._fuzzy,
-            model.Range: self._range,
-            model.During: self._during,
-            model.Ids: self._ids,
-            model.IdAfter: self._id_after,
-            model.AllOf: self._all_of,
-            model.AnyOf: self._any_of,
-            model.Best: self._best,
-            model.Constant: self._constant,
-        }
 
     def translate(self, query: model.Query) -> Native:
         if self._prefix:
@@ -54,7 +40,7 @@ class Translator:
         return self._one(query) or Native.empty_query()
 
     def _one(self, query: model.Query) -> Native | None:
-        return self._methods[type(query)](query)
+        return _METHODS[type(query)](self, query)
 
     def _possible(self, queries: Iterable[model.Query]) -> list[Native]:
         return [native for query in queries if (native := self._one(query)) is not None]
@@ -150,6 +136,23 @@ class Translator:
     def _constant(self, constant: model.Constant) -> Native | None:
         native = self._one(constant.query)
         return None if native is None else Native.const_score_query(native, constant.score)
+
+
+# Bound methods would make a cycle, which keeps an outdated index open until the next collection.
+_METHODS: dict[type, Callable[[Translator, Any], Native | None]] = {
+    model.Term: Translator._term,
+    model.Tags: Translator._tags,
+    model.Phrase: Translator._phrase,
+    model.Fuzzy: Translator._fuzzy,
+    model.Range: Translator._range,
+    model.During: Translator._during,
+    model.Ids: Translator._ids,
+    model.IdAfter: Translator._id_after,
+    model.AllOf: Translator._all_of,
+    model.AnyOf: Translator._any_of,
+    model.Best: Translator._best,
+    model.Constant: Translator._constant,
+}
 
 
 def _unscored(query: Native) -> Native:
