@@ -9,12 +9,12 @@ from functools import partial
 from typing import TypeVar
 
 from catalog.catalog import Catalog
-from catalog.errors import StorageError
 from catalog.store.concepts import Concepts
 from catalog.store.rules import LinkRules
 from catalog.urls.crawls import CrawlProgress, CrawlRecord, Ending
 from catalog.urls.workers import RENEW_SECONDS
 from harvester.network.client import Client
+from harvester.patience import despite_outages
 from spider.block_list import BlockList
 from spider.dispatcher import Dispatcher, Errand
 from spider.engine import Engine, MapSpider
@@ -29,7 +29,6 @@ from spider.seeding import plant_seeds
 _TICK = 0.1
 _MOST_TICKS_BETWEEN_EXCHANGES = 10
 _MOST_ROBOTS_IN_FLIGHT = 200
-_SECONDS_FOR_POSTGRES_TO_RETURN = 300
 
 T = TypeVar("T")
 
@@ -201,11 +200,6 @@ class Spider:
         """SQLite answers sooner than a thread could; PostgreSQL may be slow, or restarting."""
         if not self._urls.database.is_postgres:
             return await asyncio.to_thread(work) if aside else work()
-        gives_up_at = time.monotonic() + _SECONDS_FOR_POSTGRES_TO_RETURN
-        while True:
-            try:
-                return await asyncio.to_thread(work)
-            except StorageError:
-                if self._is_stopping or time.monotonic() > gives_up_at:
-                    raise
-            await asyncio.sleep(0.5)
+        return await despite_outages(
+            self._urls.database, partial(asyncio.to_thread, work), lambda: self._is_stopping
+        )

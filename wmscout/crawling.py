@@ -6,11 +6,13 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from catalog.catalog import Catalog
 from catalog.urls.crawls import CrawlProgress, CrawlRecord, Ending
 from harvester.indexing import update_index
 from harvester.outcomes import Outcome, Summary
+from harvester.patience import despite_outages
 from spider.crawl import Manners, Spider
 from wmscout.network import build_client, build_harvester
 from wmscout.settings import Settings
@@ -43,6 +45,7 @@ async def run_crawl(
     manners = Manners(
         settings.delay, settings.host_daily_budget, settings.crawl_concurrency, settings.user_agent
     )
+    database = catalog.urls.database
     async with AsyncExitStack() as stack:
         client = await stack.enter_async_context(build_client(settings, catalog))
         spider = Spider(catalog, crawl, client, manners)
@@ -53,9 +56,10 @@ async def run_crawl(
             if harvests:
                 harvester = build_harvester(settings, catalog, client=client)
                 await stack.enter_async_context(harvester)
-                harvesting = asyncio.create_task(
-                    harvester.harvest_candidates(lambda: not crawling.done(), watcher.on_outcome)
+                ask_finds = partial(
+                    harvester.harvest_candidates, lambda: not crawling.done(), watcher.on_outcome
                 )
+                harvesting = asyncio.create_task(despite_outages(database, ask_finds))
             await _watch(spider, crawling, harvesting, watcher)
         finally:
             spider.stop()
@@ -67,7 +71,10 @@ async def run_crawl(
             catalog.urls.crawls.end(crawl.id, "interrupted")
         if harvesting and not harvesting.cancelled():
             harvesting.result()
-    return await asyncio.to_thread(update_index, catalog) if harvests else None
+    if not harvests:
+        return None
+    make_searchable = partial(asyncio.to_thread, update_index, catalog)
+    return await despite_outages(database, make_searchable, watcher.stop.is_set)
 
 
 async def _watch(

@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from catalog.identity import server_id
+from catalog.search.parameters import SearchParameters
 from tests.servers.loopback import Reply
 from tests.servers.postgres import Postgres
 from tests.servers.programs import wait_until
@@ -102,6 +103,25 @@ class TestOnPostgresThatRestarts:
         assert (report["ended_by"], report["pages_failed"]) == ("finished", {})
         assert sorted(fetched(site)) == sorted(["/", "/behind", *links])
         assert not blocked.requests
+
+    def test_the_harvester_waits_too(self, crawl, catalog, postgres, database_url):
+        restart = threading.Timer(3, postgres.start)
+        with ScriptedWms({"roads": None}) as site:
+            answer = site.routes["/wms"]
+
+            def after_a_crash(request):
+                if "request" in request.query and restart.ident is None:
+                    postgres.stop(crash=True)
+                    restart.start()
+                return answer(request)
+
+            site.routes |= {"/": page("/wms?SERVICE=WMS"), "/wms": after_a_crash}
+            try:
+                report = crawl(site.url, harvests=True)
+            finally:
+                restart.join()
+        assert (report["ended_by"], report["servers"]) == ("finished", 1)
+        assert catalog.index.search(SearchParameters(q="roads")).total == 1
 
 
 @pytest.mark.parametrize("order", ["breadth", "best"])

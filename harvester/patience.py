@@ -1,0 +1,36 @@
+"""Waits out a PostgreSQL that has gone away, as when it restarts."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from catalog.database import Database
+from catalog.errors import StorageError
+
+_SECONDS_TO_RETURN = 300
+_SECONDS_BETWEEN_TRIES = 0.5
+# Longer than it takes to notice a dead connection: work that lasted so long had its database.
+_SECONDS_BETWEEN_OUTAGES = 90
+
+T = TypeVar("T")
+
+
+async def despite_outages(
+    database: Database,
+    work: Callable[[], Awaitable[T]],
+    is_stopping: Callable[[], bool] = lambda: False,
+) -> T:
+    """Starts the work again until it succeeds. SQLite's failures don't pass by themselves."""
+    gives_up_at = None
+    while True:
+        started = time.monotonic()
+        try:
+            return await work()
+        except StorageError:
+            now = time.monotonic()
+            if gives_up_at is None or now - started > _SECONDS_BETWEEN_OUTAGES:
+                gives_up_at = now + _SECONDS_TO_RETURN
+            if not database.is_postgres or is_stopping() or now > gives_up_at:
+                raise
+        await asyncio.sleep(_SECONDS_BETWEEN_TRIES)
