@@ -27,3 +27,15 @@ def test_the_code_map_names_only_what_exists():
     paths = re.findall(r"`(\w+/[\w./]*)`", (DOCS / "contributing.md").read_text())
     assert len(paths) > 50
     assert [path for path in paths if not (DOCS.parent / path).exists()] == []
+
+
+def test_the_code_map_leaves_out_no_module():
+    named = (DOCS / "contributing.md").read_text()
+    named += re.sub(r"`(?=\w)", "`spider/", (DOCS / "crawling.md").read_text())
+    parts = [
+        path.relative_to(DOCS.parent)
+        for package in ("catalog", "harvester", "spider", "api", "wmscout")
+        for path in (DOCS.parent / package).glob("[a-z]*")
+        if path.suffix in ("", ".py")
+    ]
+    assert [str(part) for part in parts if f"`{part}" not in named] == []
