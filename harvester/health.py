@@ -3,15 +3,14 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 
-from catalog.errors import IndexUnavailable
 from catalog.model import Status
 from catalog.store.checks import FAILED_MAPS, Check, Checks
 from catalog.store.records import Origin
 from catalog.store.store import Store
 from harvester.harvest import Harvester
+from harvester.indexing import update_index
 from harvester.outcomes import Outcome, Result
 from harvester.sampling import Sampler
 
@@ -57,8 +56,7 @@ class HealthCheck:
         await sampler.sample((host, id) for id, host in hosts_by_id.items())
 
     async def _index_changes(self) -> None:
-        with suppress(IndexUnavailable):  # the change log keeps them for later
-            await asyncio.to_thread(self._harvester.catalog.index.sync)
+        await asyncio.to_thread(update_index, self._harvester.catalog)
 
     def _harvested(self, outcome: Outcome) -> None:
         was_refused = outcome.verdict == "refused_by_policy"

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import time
-from collections.abc import Collection
 from dataclasses import replace
 
 from catalog.store.schedule import Schedule
@@ -20,8 +19,8 @@ SEEMS_DOWN = "this machine's network seems to be down"
 
 _WITNESSES = 20
 _FEWEST_WITNESSES = 10  # so few may really be down all at once
-_ASKED_FIRST = 3  # if these all answer, the others are spared
-_OUTAGE_SHARE = 0.8  # an intranet's hosts may still answer
+_ONE_IN = 5  # may still answer in an outage, as an intranet's hosts do
+_SECONDS_BETWEEN_CHECKS = 2
 
 
 class OwnNetwork:
@@ -39,28 +38,45 @@ class OwnNetwork:
             redirects=0,
             patience=client.limits.timeout,
         )
-        self._quiet_until = 0.0
+        self._one_check = asyncio.Lock()
+        self._was_down = False
+        self._checked_at = self._resting_until = self._quiet_until = 0.0
 
-    async def is_down(self, failed_hosts: Collection[str]) -> bool:
-        """Whether that explains why no connection to these hosts came about."""
-        if not failed_hosts:
-            return False
-        witnesses = await asyncio.to_thread(self._schedule.some_working_hosts, _WITNESSES)
+    async def is_down(self) -> bool:
+        """By a check that begins after this call. Callers that wait for one share it."""
+        asked_at = time.monotonic()
+        async with self._one_check:
+            if self._checked_at <= asked_at:
+                await asyncio.sleep(self._resting_until - time.monotonic())
+                began = time.monotonic()
+                self._was_down, self._checked_at = await self._check(), began
+            return self._was_down
+
+    async def _check(self) -> bool:
+        witnesses = await asyncio.to_thread(self._schedule.some_working_endpoints, _WITNESSES)
         if len(witnesses) < _FEWEST_WITNESSES:
             return False
+        enough = len(witnesses) // _ONE_IN + 1
+        self._resting_until = time.monotonic() + _SECONDS_BETWEEN_CHECKS
+        connected = await self._connections(witnesses[:enough], enough)
+        if connected < enough:
+            connected += await self._connections(witnesses[enough:], enough - connected)
+        if connected < enough:
+            self._warn(len(witnesses) - connected, len(witnesses))
+        return connected < enough
 
-        async def is_cut_off(host: str, endpoint: str) -> bool:
-            return host in failed_hosts or not await self._connects(endpoint)
-
-        cut_off = 0
-        for group in (witnesses[:_ASKED_FIRST], witnesses[_ASKED_FIRST:]):
-            cut_off += sum(await asyncio.gather(*(is_cut_off(*each) for each in group)))
-            if not cut_off:
-                return False
-        if cut_off < _OUTAGE_SHARE * len(witnesses):
-            return False
-        self._warn(cut_off, len(witnesses))
-        return True
+    async def _connections(self, endpoints: list[str], enough: int) -> int:
+        tries = [asyncio.create_task(self._connects(each)) for each in endpoints]
+        connected = 0
+        try:
+            for outcome in asyncio.as_completed(tries):
+                if (connected := connected + await outcome) == enough:
+                    break
+        finally:
+            for each in tries:
+                each.cancel()
+            await asyncio.gather(*tries, return_exceptions=True)
+        return connected
 
     async def _connects(self, endpoint: str) -> bool:
         url = robots.robots_url(origin_of(endpoint))
@@ -80,3 +96,17 @@ class OwnNetwork:
                 asked,
                 SEEMS_DOWN,
             )
+
+
+class Excuses:
+    """For one round. A host's first failure decides, as its others only repeat that one."""
+
+    def __init__(self, own_network: OwnNetwork) -> None:
+        self._own_network = own_network
+        self._by_host: dict[str, bool] = {}
+
+    async def covers(self, host: str) -> bool:
+        """Whether our own network is why no connection to it came about just now."""
+        if host not in self._by_host:
+            self._by_host[host] = await self._own_network.is_down()
+        return self._by_host[host]

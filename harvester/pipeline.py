@@ -9,13 +9,13 @@ from catalog.catalog import Catalog
 from catalog.errors import WmscoutError
 from catalog.model import Status, Verdict
 from harvester.batching import Batcher
-from harvester.concurrency import all_or_none, first_error_only
+from harvester.concurrency import first_error_only
 from harvester.endpoints import host_of
 from harvester.indexing import HarvestIndexer
 from harvester.lanes import DeadHosts
 from harvester.network.client import BLOCKED, Client
 from harvester.outcomes import Outcome, Report, Summary
-from harvester.own_network import RETRY_SECONDS, SEEMS_DOWN, OwnNetwork
+from harvester.own_network import RETRY_SECONDS, SEEMS_DOWN, Excuses, OwnNetwork
 from harvester.parsing.pool import ParserPool
 from harvester.probes import Probes
 from harvester.recording import Recorder
@@ -52,7 +52,6 @@ class Pipeline:
         try:
             with first_error_only():
                 yield job
-                await job.settle_doubts()
         finally:
             await asyncio.gather(*job.storing, return_exceptions=True)
             await self.index.catch_up()
@@ -75,7 +74,7 @@ class Job:
         self._after_storing = after_storing
         self._is_round = is_round
         self._dead_hosts = DeadHosts(pipeline.timeout, for_good=is_round)
-        self._in_doubt: list[Visit] = []
+        self._excuses = Excuses(pipeline.own_network)
 
     async def harvest(self, visit: Visit) -> None:
         try:
@@ -90,19 +89,11 @@ class Job:
             visit.reading, visit.verdict = None, Verdict.UNREACHABLE
             visit.reason = f"wmscout failed on its answer ({type(error).__name__})"
         was_working = visit.known and visit.known.status != Status.DOWN
-        if self._is_round and was_working and visit.found_no_connection:
-            self._in_doubt.append(visit)
-        else:
-            await self._store(visit)
-
-    async def settle_doubts(self) -> None:
-        """Servers that gave no connection are down, unless our own network is."""
-        visits, self._in_doubt = self._in_doubt, []
-        if await self._pipeline.own_network.is_down({host_of(each.endpoint) for each in visits}):
-            for visit in visits:
-                visit.verdict, visit.postponed_for = None, RETRY_SECONDS
-                visit.reason = f"{SEEMS_DOWN} ({visit.reason})"
-        await all_or_none(map(self._store, visits))
+        is_in_doubt = self._is_round and was_working and visit.found_no_connection
+        if is_in_doubt and await self._excuses.covers(host_of(visit.endpoint)):
+            visit.verdict, visit.postponed_for = None, RETRY_SECONDS
+            visit.reason = f"{SEEMS_DOWN} ({visit.reason})"
+        await self._store(visit)
 
     async def harvest_file(self, visit: Visit) -> None:
         await self._pipeline.visitor.visit_file(visit)

@@ -15,7 +15,7 @@ from harvester.lanes import DeadHosts, Lanes
 from harvester.layer_requests import Reply, ask_server
 from harvester.network.client import Client
 from harvester.network.failures import FetchError, HostBusy, Refused
-from harvester.own_network import OwnNetwork
+from harvester.own_network import Excuses, OwnNetwork
 
 LAYERS_A_ROUND = 3
 SAMPLE_PIXELS = 256
@@ -35,9 +35,8 @@ class Sampler:
         self._store = store
         self._checks = Checks(store)
         self._client = client
-        self._own_network = own_network
+        self._excuses = Excuses(own_network)
         self._report = report
-        self._in_doubt: list[tuple[str, list[Check]]] = []  # with their servers' hosts
         self._limits = replace(
             client.limits,
             total_seconds=min(client.limits.total_seconds, 2 * client.limits.timeout),
@@ -51,9 +50,6 @@ class Sampler:
         await lanes.drive_all(
             hosts_and_ids, lambda each: each[0], lambda each: self._sample_server(*each)
         )
-        is_our_fault = await self._own_network.is_down({host for host, _ in self._in_doubt})
-        for _, sample in self._in_doubt:
-            await self._record([] if is_our_fault else sample)
 
     async def _sample_server(self, host: str, server_id: str) -> None:
         sample, found_no_connection = [], False
@@ -69,12 +65,8 @@ class Sampler:
             sample.append(Check(server_id, now, "map", outcome, reason, seconds, record.layer.name))
             if seconds is None and len(sample) > 1 and sample[-2].seconds is None:
                 break  # twice no answer: the rest would only cost more timeouts
-        if found_no_connection:
-            self._in_doubt.append((host, sample))
-        else:
-            await self._record(sample)
-
-    async def _record(self, sample: list[Check]) -> None:
+        if found_no_connection and await self._excuses.covers(host):
+            sample = []
         await asyncio.to_thread(self._checks.record, sample)
         self._report(sample)
 

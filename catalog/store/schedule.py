@@ -140,15 +140,15 @@ class Schedule:
         with self._store.database.read() as connection:
             return {row[0]: row[1] for row in connection.execute(query)}
 
-    def some_working_hosts(self, count: int) -> list[tuple[str, str]]:
-        """At random, each with the endpoint of a server on it that answered when last asked."""
-        query = select(servers.c.host, func.min(servers.c.endpoint))
+    def some_working_endpoints(self, count: int) -> list[str]:
+        """On different hosts, at random, of servers that answered when last asked."""
+        query = select(func.min(servers.c.endpoint))
         query = query.where(
             _ONLINE, servers.c.status != Status.DOWN, servers.c.verdict == Verdict.WMS
         )
         query = query.group_by(servers.c.host).order_by(func.random()).limit(count)
         with self._store.database.read() as connection:
-            return [(host, endpoint) for host, endpoint in connection.execute(query)]
+            return list(connection.scalars(query))
 
     def next_due(self) -> float | None:
         with self._store.database.read() as connection:

@@ -1,5 +1,7 @@
 """When it is our own network that fails, no server is to blame."""
 
+import threading
+
 import pytest
 
 from catalog.store.checks import Checks
@@ -83,3 +85,27 @@ async def test_servers_that_are_really_down_are_recorded_even_if_a_round_holds_n
     clock.advance(0.95 * 86_400 - (hosts - dead + 0.5) * 60)
     assert (await harvester.harvest_due()).results == {Result.FAILED: dead}
     assert statuses(catalog)["down"] == dead
+
+
+async def test_an_outage_that_ends_before_the_round_blames_nobody(
+    harvester, catalog, loopback, harvested_hosts
+):
+    may_answer, wms = threading.Event(), CapabilitiesWms()
+    slow = loopback({"/": lambda request: may_answer.wait(60) and wms(request)}, host="127.0.1.1")
+    may_answer.set()
+    await harvester.harvest_urls([slow.url])
+    may_answer.clear()
+    stop(sites := await harvested_hosts(12))
+    await reconnect(harvester)
+    seen = []
+
+    def come_back_after_the_last_failure(outcome):
+        seen.append(outcome.result)
+        if len(seen) == len(sites):
+            for site in sites:
+                loopback(site.routes, host=site.host, port=site.port)
+            may_answer.set()
+
+    await harvester.harvest_due(come_back_after_the_last_failure, everything=True)
+    assert seen == [Result.POSTPONED] * 12 + [Result.UNCHANGED]
+    assert statuses(catalog) == {"up": 13}
