@@ -25,6 +25,7 @@ from sqlalchemy import (
     select,
 )
 
+from catalog.clock import SharedClock
 from catalog.database import Database
 from catalog.errors import NotFound
 from catalog.schemas import STORE
@@ -110,6 +111,7 @@ class Jobs:
     def __init__(self, database: Database, clock: Callable[[], float] = time.time) -> None:
         self._database = database
         self._clock = clock
+        self._lease_clock = SharedClock(database)
 
     def submit(self, kind: JobKind, options: Mapping[str, Any], requested_by: str) -> Job:
         with self._database.write() as connection:
@@ -137,10 +139,10 @@ class Jobs:
             return [_job(row) for row in connection.execute(query)]
 
     def request_stop(self, job_id: int) -> Job:
-        this = jobs.update().where(jobs.c.id == job_id)
+        this, unheld = jobs.update().where(jobs.c.id == job_id), _unheld(self._lease_clock())
         with self._database.write() as connection:
             connection.execute(
-                this.where(_unheld()).values(state=JobState.STOPPED, finished_at=self._clock())
+                this.where(unheld).values(state=JobState.STOPPED, finished_at=self._clock())
             )
             connection.execute(this.where(jobs.c.state == "running").values(stop_requested=True))
         return self.get(job_id)
@@ -152,20 +154,22 @@ class Jobs:
             return None
         take = (
             jobs.update()
-            .where(jobs.c.id == oldest.id, _unheld())
+            .where(jobs.c.id == oldest.id, _unheld(self._lease_clock()))
             .values(
                 state=JobState.RUNNING,
                 started_at=oldest.started_at or self._clock(),
                 attempts=jobs.c.attempts + 1,
                 lease=secrets.token_hex(8),
-                lease_until=time.time() + LEASE_SECONDS,
+                lease_until=self._lease_clock() + LEASE_SECONDS,
             )
         )
         return self._change(take)
 
     def renew(self, job: Job, summary: str) -> bool:
         """Whether to go on: not once the job is to stop, or another worker holds it."""
-        held = self._change_held(job, summary=summary, lease_until=time.time() + LEASE_SECONDS)
+        held = self._change_held(
+            job, summary=summary, lease_until=self._lease_clock() + LEASE_SECONDS
+        )
         return held is not None and not held.stop_requested
 
     def link_crawl(self, job: Job, crawl_id: int) -> None:
@@ -246,8 +250,8 @@ class Jobs:
         return _job(row) if row else None
 
 
-def _unheld() -> ColumnElement[bool]:
-    abandoned = and_(jobs.c.state == JobState.RUNNING, jobs.c.lease_until < time.time())
+def _unheld(now: float) -> ColumnElement[bool]:
+    abandoned = and_(jobs.c.state == JobState.RUNNING, jobs.c.lease_until < now)
     return or_(jobs.c.state == JobState.WAITING, abandoned)
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from sqlalchemy import func, select
 
+from catalog.clock import SharedClock
 from catalog.database import Database
 from catalog.schemas import URLS
-from catalog.urls.clock import SharedClock
 from catalog.urls.crawls import Crawls
 from catalog.urls.descriptions import Descriptions
 from catalog.urls.endpoint_queue import EndpointQueue

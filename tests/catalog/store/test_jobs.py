@@ -1,3 +1,4 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -66,3 +67,13 @@ def test_stopping(jobs, clock):
     assert jobs.prune(clock() + 1) == 1
     with pytest.raises(NotFound):
         jobs.get(second.id)
+
+
+def test_a_machine_whose_clock_is_ahead_takes_over_no_live_job(jobs, catalog, monkeypatch):
+    if not catalog.store.database.is_postgres:
+        pytest.skip("SQLite's processes share one machine")
+    jobs.submit(CRAWL, {}, "operator")
+    running, ahead = jobs.claim(CRAWL), time.time() + 3600
+    monkeypatch.setattr(time, "time", lambda: ahead)
+    assert Jobs(catalog.store.database).claim(CRAWL) is None
+    assert jobs.renew(running, "")

@@ -1,6 +1,6 @@
 import pytest
 
-from catalog.urls.clock import SharedClock
+from catalog.clock import SharedClock
 from tests.catalog.backends import catalog, clock, database_url, postgres_url
 
 __all__ = ["catalog", "clock", "database_url", "postgres_url"]
