@@ -28,6 +28,7 @@ from wmscout.terminal import (
     tally,
     until_stopped,
 )
+from wmscout.upkeep import expire_old_data
 
 _FILE_ENDING = re.compile(r"(?i)[^/]*\.(xml|gz|txt|csv|json|html?)(/.*)?|[^.:]*(/.*)?|[./~].*")
 
@@ -136,6 +137,8 @@ async def _until_stopped(
     with open_catalog(settings) as catalog:
         async with build_harvester(settings, catalog) as harvester:
             summary = await until_stopped(_harvest(harvester, request, work, display))
+        if summary and request.due:
+            expire_old_data(settings, catalog)  # under cron or a timer, nothing else would
     if summary:
         display.summary.index_problem = summary.index_problem
     return summary is not None

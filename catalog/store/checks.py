@@ -188,6 +188,11 @@ class Checks:
             return [Failure(*row) for row in connection.execute(query)]
 
     def prune(self, before: float) -> int:
+        """Also forgets the samples of layers that are gone."""
+        with self._store.database.write() as connection:
+            connection.execute(
+                layer_health.delete().where(~select(layers.c.id).where(HEALTH_OF_LAYER).exists())
+            )
         oldest = select(checks.c.id).where(checks.c.at < before).limit(10_000)
         total = 0
         while True:

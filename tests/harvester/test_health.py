@@ -4,6 +4,7 @@ import pytest
 
 from catalog.search.parameters import SearchParameters
 from catalog.store.checks import Checks
+from catalog.store.health import layer_health
 from harvester.health import HealthCheck
 from tests.servers.loopback import Reply
 from tests.servers.scripted_wms import EXCEPTION, ScriptedWms, image
@@ -141,3 +142,19 @@ async def test_uptime_is_weighted_by_time(harvester, catalog, clock, wms):
     availability = Checks(catalog.store).availability(id)
     assert (availability.checks, availability.uptime) == (5, pytest.approx(0.25))
     assert availability.latency > 0
+
+
+async def test_pruning_forgets_the_samples_of_layers_that_are_gone(harvester, catalog, wms):
+    server = wms({"radar_0900": image(), "coast": image()})
+    await add(harvester, server)
+    await check(harvester)
+    server.layers = {"radar_1000": image(), "coast": image()}
+    await check(harvester)
+
+    def samples():
+        with catalog.store.database.read() as connection:
+            return len(connection.execute(layer_health.select()).all())
+
+    assert samples() == 3
+    Checks(catalog.store).prune(before=0)
+    assert samples() == 2

@@ -7,6 +7,10 @@ import threading
 
 import pytest
 
+from catalog.catalog import Catalog
+from catalog.store.checks import Check, Checks, Outcome
+from catalog.store.records import Origin
+from tests.catalog.builders import save
 from tests.servers.capabilities_wms import CapabilitiesWms, capabilities
 from tests.servers.programs import wait_until
 
@@ -108,3 +112,12 @@ def test_the_corpus(wmscout, corpus):
     assert read == {each["file"]: each["n_named"] for each in facts}
     assert body["failed"] == len(list((corpus / "not-wms").iterdir()))
     assert wmscout.json("search")["total"] >= min(body["layers"], 10_000)
+
+
+def test_a_round_under_cron_deletes_old_checks(wmscout, data_dir):
+    with Catalog(data_dir, clock=lambda: 1e9) as catalog:
+        id = save(catalog, "/saved/lakes.xml", "lakes", origin=Origin.FILE)
+        Checks(catalog.store).record([Check(id, 1e9, "capabilities", Outcome.UP)])
+        assert Checks(catalog.store).outcome_counts(0)
+        wmscout("harvest", "--due")
+        assert not Checks(catalog.store).outcome_counts(0)
