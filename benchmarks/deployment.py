@@ -30,6 +30,8 @@ class Deployment:
             for contents in catalog.store.layers.stream():
                 server = contents.server
                 facts["server", server.id, server.url, server.content_hash, server.verdict] += 1
+                facts["status", server.id, server.status] += 1
+                facts.update(("record", server.id, each) for each in contents.provenance.contexts)
                 facts.update(("layer", each.id, repr(each.layer)) for each in contents.layers)
             totals = catalog.store.statistics.totals()
             facts["totals", totals.servers, totals.layers] += 1

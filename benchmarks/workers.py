@@ -57,12 +57,16 @@ def crawl_with(count, served, postgres, **settings):
             jobs = Jobs(catalog.store.database)
             job = jobs.submit(JobKind.CRAWL, {"seeds": served.web.seeds}, "operator")
 
+            spiders = []
+
             def is_done():
                 time.sleep(0.5)
+                spiders.append(catalog.urls.workers.alive().get("spider", 0))
                 return not (jobs.unfinished() or catalog.urls.endpoints.waiting())
 
             wait_until(is_done, "the crawl", _MOST_SECONDS)
             assert jobs.get(job.id).state is JobState.DONE, jobs.get(job.id).summary
+            assert max(spiders) == count, f"only {max(spiders)} spiders took part"
             wait_until(lambda: not catalog.index.lag(), "the index")
         for worker in workers:
             assert worker.poll() is None and "Traceback" not in worker.output(), worker.output()
