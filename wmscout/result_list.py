@@ -61,5 +61,6 @@ def _remarks(understood: Understood) -> list[str]:
         remarks.append("No layer has all these words; these have some.")
     if understood.place:
         others = "; ".join(place.label for place in understood.other_places[:3])
-        remarks.append(f"Place: {understood.place.label}" + f" (also: {others})" * bool(others))
+        lead = "Place:" if understood.place_filters else "Includes layers in"
+        remarks.append(f"{lead} {understood.place.label}" + f" (also: {others})" * bool(others))
     return remarks

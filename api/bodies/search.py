@@ -59,7 +59,7 @@ class Understood(Body):
     concepts: list[ConceptReading]
     corrections: list[Correction]
     place: Place | None
-    place_filters: bool = Field(description="False if layers elsewhere may match too.")
+    place_filters: bool = Field(description="Whether results are limited to `place`.")
     other_places: list[Place] = Field(description="Other places of that name.")
     partial: bool = Field(description="Nothing has all the words, so results may lack one.")
 

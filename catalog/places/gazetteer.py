@@ -53,7 +53,7 @@ class Resolution:
 class PlaceInQuery(Resolution):
     text: str  # the place as it was typed
     rest: str  # the query without the place and its preposition
-    is_locative: bool  # "in Orleans" says where; "of Orleans" may be part of a title
+    says_where: bool  # "in Orleans" says where; "of Orleans" may be part of a title
 
 
 class Gazetteer:
@@ -98,12 +98,13 @@ class Gazetteer:
             # "Rio de Janeiro" and "Gulf of Mexico" are names, not a subject and a place.
             if places and not self._named(query):
                 others = tuple(places[1 : 1 + MAX_ALTERNATIVES])
-                return PlaceInQuery(places[0], others, phrase.name, phrase.rest, phrase.is_locative)
+                says_where = phrase.says_where(places[0].kind)
+                return PlaceInQuery(places[0], others, phrase.name, phrase.rest, says_where)
         return None
 
     def well_known(self, name: str) -> Place | None:
         """The place that bare words may mean, unless they are a subject: a hint, not a filter."""
-        phrase = PlacePhrase(name, "", is_locative=True)
+        phrase = PlacePhrase(name, "")
         for place in map(self._place, self._named(name)[:1]):
             is_large = place.kind != "town" or place.population >= _LEAST_WELL_KNOWN
             if is_large and phrase.can_mean(place.kind, place.country, place.population):

@@ -21,10 +21,12 @@ _LOOSE = (
     *("de", "du", "au", "aux", "pour", "sur", "del", "di", "della", "nel", "nella", "nelle"),
     *("negli", "nei", "sulle", "van", "voor", "op", "no", "na", "nos", "nas", "do", "da"),
 )
+# Those of them that say "in the", as many regions need: "im Wallis", "au Québec", "na Bahia".
+_IN_THE = frozenset(("im", "au", "aux", "nel", "nella", "nelle", "negli", "nei", "no", "na"))
 _ARTICLES = frozenset(
     ("the", "der", "den", "dem", "die", "le", "la", "les", "el", "los", "de", "het")
 )
-_PREPOSITIONS = {tuple(each.split()): each in _LOCATIVES for each in _LOOSE + _LOCATIVES}
+_PREPOSITIONS = {tuple(each.split()): each for each in _LOOSE + _LOCATIVES}
 # Names of regions somewhere, and plain words everywhere.
 _PLAIN_WORDS = frozenset(
     words(
@@ -32,7 +34,8 @@ _PLAIN_WORDS = frozenset(
         "northeast northwest southeast southwest interior nord sud est ouest norte sur este oeste "
         "centro mitte oost noord zuid general union progress unity independence university "
         "college commerce enterprise industry real normal mobile time date march may august mars "
-        "most best"
+        "most best change region federal bay gulf hills salt band bar side lot long hard mile "
+        "paper run sales same covering"
     )
 )
 _ENGLISH_SPEAKING = frozenset(("US", "GB", "CA", "AU", "NZ", "IE", "ZA", "PH"))
@@ -47,8 +50,17 @@ _PLACE_FIRST = re.compile(r"(\w{2,12}?)(?:的|の|における|의\s)\s*(\w.*)")
 class PlacePhrase:
     name: str
     rest: str
-    is_locative: bool
+    preposition: str = "in"
     has_article: bool = False
+
+    @property
+    def is_locative(self) -> bool:
+        return self.preposition in _LOCATIVES
+
+    def says_where(self, kind: str) -> bool:
+        """After "of" or "for", the name of a town or region may be anyone's."""
+        is_region = kind == "region" and self.preposition in _IN_THE
+        return self.is_locative or is_region or kind in ("country", "area")
 
     def can_mean(self, kind: str, country: str | None, population: int) -> bool:
         if kind in ("country", "area"):
@@ -72,8 +84,8 @@ def place_phrases(query: str) -> Iterator[PlacePhrase]:
     lowered = [token.lower() for token in tokens]
     for start in range(1, len(tokens) - 1):
         for length in (2, 1):
-            is_locative = _PREPOSITIONS.get(tuple(lowered[start : start + length]))
-            if is_locative is None or tokens[start - 1] == "OR":
+            preposition = _PREPOSITIONS.get(tuple(lowered[start : start + length]))
+            if preposition is None or tokens[start - 1] == "OR":
                 continue
             first = end = start + length
             while end < len(tokens) and not (
@@ -83,12 +95,12 @@ def place_phrases(query: str) -> Iterator[PlacePhrase]:
             if not 0 < end - first <= _MAX_NAME_WORDS or tokens[end : end + 1] == ["OR"]:
                 continue
             rest = " ".join(tokens[:start] + tokens[end:])
-            yield PlacePhrase(" ".join(tokens[first:end]).rstrip("?.!"), rest, is_locative)
+            yield PlacePhrase(" ".join(tokens[first:end]).rstrip("?.!"), rest, preposition)
             if lowered[first] in _ARTICLES and end - first > 1:
                 name = " ".join(tokens[first + 1 : end]).rstrip("?.!")
-                yield PlacePhrase(name, rest, is_locative, has_article=True)
+                yield PlacePhrase(name, rest, preposition, has_article=True)
     if match := _PLACE_FIRST.fullmatch(query.strip()):
-        yield PlacePhrase(match[1], match[2], is_locative=True, has_article=True)
+        yield PlacePhrase(match[1], match[2], has_article=True)
 
 
 def _spelt_out(elision: re.Match[str]) -> str:

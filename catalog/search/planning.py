@@ -63,7 +63,7 @@ class Plan:
             understood.place, understood.other_places = named.place, named.alternatives
             box = named.place.bbox
         found = gazetteer.in_query(text)
-        found = found if found and _says_where(found) else None
+        found = found if found and found.says_where else None  # else it widens, as a bare one does
         if found:
             text = found.rest
             if understood.place is None:
@@ -73,6 +73,7 @@ class Plan:
                 narrowing = every(narrowing, Constant(there))
             else:
                 box, self._names_place = found.place.bbox, _naming(found)
+        understood.place_filters = understood.place is not None
         self.area: Area | None = Area(box, parameters.relation) if box else None
         self.wording: Wording = Wording(text, tree, reader)
         self.has_bare_place = not found and self._widen_to_place(gazetteer, further)
@@ -142,7 +143,7 @@ class Plan:
                     self.area, there = area, _EVERYWHERE
                 self.wording.widen_to_place(start, end, there)
                 if self.understood.place is None:
-                    self.understood.place, self.understood.place_filters = place, False
+                    self.understood.place = place
                 return True
         return False
 
@@ -179,11 +180,6 @@ class Plan:
         title = Tags((exact_tag("t", self._typed),), score)
         name = Tags((exact_tag("n", self._typed),), score * _NAME_AGAINST_TITLE)
         return Best((title, name))
-
-
-def _says_where(found: PlaceInQuery) -> bool:
-    """After "of" or "for", a town's name may be anyone's: it only widens, as a bare one does."""
-    return found.is_locative or found.place.kind in ("country", "area")
 
 
 def _naming(found: PlaceInQuery) -> Query:

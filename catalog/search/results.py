@@ -41,7 +41,7 @@ class Understood:
     concepts: list[ConceptReading] = field(default_factory=list)
     corrections: list[Correction] = field(default_factory=list)
     place: "Place | None" = None
-    place_filters: bool = True  # False: layers there match besides those that name the place
+    place_filters: bool = False  # else any place only adds its layers to those that name it
     other_places: tuple["Place", ...] = ()
     partial: bool = False  # nothing has all the words, so results may lack one
 

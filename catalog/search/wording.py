@@ -139,6 +139,9 @@ class Wording:
         Others must remain, unless `whole` is allowed.
         """
         count = len(self._clauses)
+        if whole and count > 1 and [len(run) for run in self._runs] == [len(self._parsed.required)]:
+            # A name may hold small words and subjects: Rio de Janeiro.
+            yield " ".join(item.text for item in self._runs[0]), 0, count
         for length in (3, 2, 1):
             for start in (count - length, 0) if length < count + whole else ():
                 units = [clause[0][0] for clause in self._clauses[start : start + length]]
@@ -151,7 +154,8 @@ class Wording:
     def widen_to_place(self, start: int, end: int, lying_there: Query) -> None:
         units = [clause[0][0] for clause in self._clauses[start:end]]
         words = tuple(word for unit in units for word in unit.words)
-        self._clauses[start:end] = [[[replace(units[0], words=words, place=lying_there)]]]
+        name = replace(units[0], words=words, concepts=(), place=lying_there)
+        self._clauses[start:end] = [[[name]]]
         self._weights[start:end] = [sum(self._weights[start:end])]
 
     def spare_map_words(self) -> None:

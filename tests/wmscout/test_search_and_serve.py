@@ -73,6 +73,11 @@ def test_the_table_is_harmless_and_says_how_to_go_on(wmscout, filled):
     assert "--offset 1" in result.stderr
 
 
+def test_the_table_says_whether_a_place_filters(wmscout, filled):
+    assert "Place: Switzerland" in wmscout("search", "soil in Switzerland").stderr
+    assert "Includes layers in Switzerland" in wmscout("search", "soil Switzerland").stderr
+
+
 def test_another_output_format_is_printed(wmscout, filled):
     feed = etree.fromstring(wmscout("search", "soil", "--output", "atom").stdout.encode())
 

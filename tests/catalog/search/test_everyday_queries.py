@@ -19,6 +19,8 @@ def maps(shared_shelf):
         layer("swiss-photos", "Luftbilder der Landestopografie"),
         layer("peru-photos", "Luftbilder", bbox=(-81.0, -18.0, -69.0, 0.0)),
         layer("subway", "Subway", bbox=(139.6, 35.6, 139.8, 35.75)),
+        layer("favelas", "Favelas", bbox=(-43.3, -23.0, -43.1, -22.8)),
+        layer("streams", "Rivers", bbox=None),
         layer("english", "Flood extent of the winter", bbox=None),
         layer("german", "Hochwasser", bbox=None),
         layer("samples", "Muster", bbox=None),
@@ -65,6 +67,31 @@ def test_a_towns_name_is_not_a_typo(maps):
     understood = maps.search("Uster").understood
     assert (understood.corrections, understood.place.name) == ([], "Uster")
     assert maps.names("Mustr") == ["samples"]
+
+
+@pytest.mark.parametrize("q", ["Rio de Janeiro", "rio de janeiro"])
+def test_a_name_alone_may_hold_a_subject_and_small_words(maps, q):
+    assert maps.names(q) == ["favelas"]
+
+
+@pytest.mark.parametrize(
+    ("q", "filters"),
+    [
+        ("Boden im Wallis", True),
+        ("sols au Québec", True),
+        ("solos na Bahia", True),
+        ("soil of Texas", False),
+    ],
+)
+def test_in_the_region_filters(maps, q, filters):
+    understood = maps.search(q).understood
+    assert (understood.place.kind, understood.place_filters) == ("region", filters)
+
+
+@pytest.mark.parametrize("q", ["soil", "soil change", "soil region", "federal soil", "bay soil"])
+def test_common_words_name_no_place(maps, q):
+    understood = maps.search(q).understood
+    assert (understood.place, understood.place_filters) == (None, False)
 
 
 def test_saying_wms_keeps_literal_matches_above_translations(maps):
