@@ -16,6 +16,7 @@ from catalog.times import parse_datetime
 
 MAX_QUERY_LENGTH = 500
 MAX_VALUE_LENGTH = 2_000
+_PERIODS = ("datetime", "added", "changed")
 MAX_LIMIT = 1_000
 MAX_OFFSET = 10_000
 
@@ -134,7 +135,7 @@ class _Parameters(BaseModel):
         if len(areas) > 1:
             raise InvalidParameter(areas[1], f"can't be combined with {areas[0]}; give one area")
         _ = self.box
-        for name in ("datetime", "added", "changed"):
+        for name in _PERIODS:
             if text := getattr(self, name, None):
                 parse_datetime(text, name)
         if self.cursor and not _is_cursor(self.cursor):
@@ -290,6 +291,8 @@ def _facet_list(value: str | None, known: tuple[str, ...]) -> str | None:
 
 
 def _single(name: str, value: object) -> object:
+    if name in _PERIODS and isinstance(value, tuple) and len(value) == 2:
+        value = "/".join(str(_single(name, end) or "..") for end in value)
     if isinstance(value, list | tuple):
         items = [item for item in value if item != ""]
         if name == "facets" or (items and not any(isinstance(item, str) for item in items)):
@@ -300,7 +303,7 @@ def _single(name: str, value: object) -> object:
             value = items[0] if items else None
     if isinstance(value, date):
         return value.isoformat()
-    if name in ("facets", "crs", "datetime", "added", "changed") and isinstance(value, int):
+    if name in ("facets", "crs", *_PERIODS) and isinstance(value, int):
         return str(value)
     if not isinstance(value, str):
         return value

@@ -55,3 +55,11 @@ def test_every_example_is_valid(model):
 def test_a_version_names_the_nearest():
     with pytest.raises(InvalidParameter, match=r"did you mean '1\.3\.0'"):
         ServerParameters.parse({"version": "1.3"})
+
+
+@pytest.mark.parametrize(
+    ("ends", "text"),
+    [((date(2020, 1, 2), None), "2020-01-02/.."), ((2018, "2020-06"), "2018/2020-06")],
+)
+def test_a_period_may_be_a_tuple_of_its_ends(ends, text):
+    assert SearchParameters.parse({"datetime": ends}).datetime == text
