@@ -57,7 +57,7 @@ def _choose(
     if not operation or not operation.formats:
         return asked
     offered = {each.lower(): each for each in operation.formats}
-    for wanted in [asked.lower()] if asked else preferred:
+    for wanted in _spellings(asked.lower()) if asked else preferred:
         # Failing image/png itself, "image/png; mode=8bit" will do.
         found = offered.get(wanted) or next(
             (each for key, each in offered.items() if key.startswith(wanted)), None
@@ -68,3 +68,8 @@ def _choose(
         some = ", ".join(operation.formats[:8])
         raise InvalidParameter(parameter, f"{asked[:60]} is not offered; the service has {some}")
     return operation.formats[0]
+
+
+def _spellings(asked: str) -> tuple[str, str]:
+    """As in a search, "png" may stand for image/png."""
+    return asked, "image/jpeg" if asked == "jpg" else f"image/{asked}"

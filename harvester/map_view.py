@@ -19,6 +19,7 @@ _LEAST_CREDIBLE_SCALE = 100
 _LEAST_DEGREES = 0.002  # around a single point
 _MAX_SYSTEMS_TRIED = 8
 _MAX_ASPECT = 4
+_FARTHEST = 1e10  # a polar projection sends the other pole beyond this, where floats lose metres
 
 
 class View(NamedTuple):
@@ -133,6 +134,8 @@ def _projected(box: Box, code: str) -> Bounds | None:
     if not systems.is_common(code) and boxes.width(box) >= 180:  # no national grid holds the world
         box = systems.area_of_use(code) or box
     bounds = systems.project(box, code)
+    if bounds and max(map(abs, bounds)) > _FARTHEST:
+        return None
     if bounds and bounds[0] > bounds[2] and systems.is_geographic(code):
         bounds = (bounds[0], bounds[1], bounds[2] + 360, bounds[3])
     return bounds if bounds and bounds[0] < bounds[2] and bounds[1] < bounds[3] else None

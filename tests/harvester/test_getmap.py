@@ -3,7 +3,7 @@ import sys
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from catalog.errors import InvalidParameter
@@ -147,6 +147,7 @@ LONGITUDE, LATITUDE = st.floats(-180, 180), st.floats(-90, 90)
     st.sampled_from(["EPSG:4326", "EPSG:3857", "EPSG:3035", "EPSG:3031"]),
     st.sampled_from([(None, None), (None, 5000), (1e6, None), (1000, 1200)]),
 )
+@example((0.0, 0.0, 0.0, 90.0), "EPSG:3031", (None, 5000))
 def test_any_layer_gets_a_map_with_square_pixels_within_its_scales(sides, code, scales):
     box = (sides[0], min(sides[2:]), sides[1], max(sides[2:]))
     plan = plan_map(service(), layer(code, bbox=box, min_scale=scales[0], max_scale=scales[1]))
@@ -168,3 +169,11 @@ def test_common_systems_need_no_pyproj():
 
 def test_a_scale_range_that_can_not_be_meant_is_ignored():
     assert getmap_url(service(), layer(min_scale=5, max_scale=9)) == getmap_url(service(), layer())
+
+
+@pytest.mark.parametrize(
+    ("asked", "sent"), [("PNG", "image/png"), ("jpeg", "image/jpeg"), ("jpg", "image/jpeg")]
+)
+def test_a_format_may_be_asked_for_by_its_short_name(asked, sent):
+    offering = service(formats=("image/png", "image/jpeg"))
+    assert query(getmap_url(offering, layer(), format=asked))["FORMAT"] == sent
