@@ -58,6 +58,8 @@ def _advice(report: Mapping[str, Any]) -> Iterator[str]:
         yield f"{counted(waiting, 'endpoint')} not yet asked; the next crawl or `wmscout run` will."
     if fresh := report["pages_fresh"]:
         yield f"{counted(fresh, 'page')} collected lately and not fetched again; --refresh does."
+        if not report["servers"]:
+            yield "Servers that earlier crawls found are not counted; see: wmscout servers list"
     if report["probes_by_verdict"].get("refused_by_policy"):
         yield from _some("Refused", report["refusals"])
     found_nothing = report["ended_by"] == "finished" and not report["servers"] and not fresh

@@ -118,3 +118,11 @@ def test_a_dead_seed_is_an_error_and_is_not_kept(wmscout):
 )
 def test_wrong_usage(wmscout, arguments, message):
     assert message in wmscout("crawl", *arguments, status=2).stderr
+
+
+def test_a_repeat_crawl_says_why_it_counts_no_server(wmscout):
+    with ScriptedWms({"roads": None}) as site:
+        site.routes |= {"/": page("/a", "/wms?SERVICE=WMS"), "/a": page()}
+        first, second = (wmscout("crawl", site.url).stdout for _ in range(2))
+    assert "Found 1 server" in first and "earlier crawls" not in first
+    assert "Found 0 servers" in second and "earlier crawls" in second
