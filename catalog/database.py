@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 # Longer than the longest write: saving a service of 200,000 layers.
 BUSY_SECONDS = 120
 _MIGRATION_LOCK = 0x776D7363
+_INSUFFICIENT_PRIVILEGE = "42501"
 # By default a machine that vanishes keeps its locks, and its peer waiting, for hours.
 _KEEPALIVES = {"keepalives_idle": 20, "keepalives_interval": 10, "keepalives_count": 4}
 
@@ -90,7 +91,8 @@ class Database:
                 sqlite3.OperationalError,
             )
             # SQLite reports a damaged file with its bare DatabaseError.
-            if not isinstance(error, outside_fault) and type(cause) is not sqlite3.DatabaseError:
+            is_damaged = type(cause) is sqlite3.DatabaseError
+            if not (isinstance(error, outside_fault) or is_damaged or _is_set_up_wrongly(error)):
                 raise
             reason = str(cause).strip().partition("\n")[0]
             raise StorageError(
@@ -120,6 +122,14 @@ class Database:
                 f"newer wmscout; this one reads up to format {known}. Upgrade wmscout."
             )
         return found == known
+
+
+def _is_set_up_wrongly(error: Exception) -> bool:
+    """A connection option that doesn't exist, or an account that lacks a right."""
+    return isinstance(error, DBAPIError) and (
+        str(error.orig).startswith("invalid connection option")
+        or getattr(error.orig, "sqlstate", None) == _INSUFFICIENT_PRIVILEGE
+    )
 
 
 def _sqlite_engine(path: Path) -> Engine:
@@ -166,8 +176,16 @@ def _postgres_engine(address: str) -> Engine:
         url = make_url(address)
     except (ArgumentError, ValueError):
         url = None
-    if url is None or url.get_backend_name() not in ("postgres", "postgresql"):
-        raise StorageError("DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DATABASE")
+    # After a bare @, the rest of a password would be looked up as a host, and shown.
+    if (
+        url is None
+        or url.get_backend_name() not in ("postgres", "postgresql")
+        or "@" in f"{url.host}{url.database}"
+    ):
+        raise StorageError(
+            "DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DATABASE, "
+            "with any @ in the password written as %40"
+        )
     defaults = _KEEPALIVES | {"connect_timeout": 10}
     engine = create_engine(
         url.set(drivername="postgresql+psycopg"),
@@ -177,8 +195,19 @@ def _postgres_engine(address: str) -> Engine:
         max_overflow=12,
         pool_use_lifo=True,
     )
+    event.listen(engine, "connect", _require_utf8, insert=True)  # before SQLAlchemy's own queries
     event.listen(engine, "connect", _ask_for_keepalives)
     return engine
+
+
+def _require_utf8(connection: Any, _record: object) -> None:
+    """Any other encoding would fail later, at the first title that it can't hold."""
+    encoding = connection.info.parameter_status("server_encoding")
+    if encoding not in ("UTF8", None):
+        raise StorageError(
+            f"The database {connection.info.dbname} has the encoding {encoding}. "
+            "Make one with: createdb --encoding UTF8 --template template0 NAME"
+        )
 
 
 def _ask_for_keepalives(connection: Any, _record: object) -> None:

@@ -45,6 +45,14 @@ def _web_address(value: str) -> str:
     return value
 
 
+def _usable_port(address: str) -> str:
+    try:
+        _ = urlsplit(address).port
+    except ValueError:  # whose words may quote part of a password
+        raise ValueError("has a bad port, or a / ? or # that is not percent-encoded") from None
+    return address
+
+
 def _existing_file(path: Path) -> Path:
     if not path.is_file():
         raise ValueError(f"there is no file {path}")
@@ -116,7 +124,9 @@ class Settings(BaseSettings):
         None, "File of further certificate authorities to trust."
     )
     insecure_hosts: Words = _setting((), "Hosts whose certificate is not verified, with commas.")
-    proxy: WebAddress | None = _setting(None, "HTTP proxy for outbound requests.", repr=False)
+    proxy: Annotated[WebAddress, AfterValidator(_usable_port)] | None = _setting(
+        None, "HTTP proxy for outbound requests.", repr=False
+    )
     no_proxy: Words = _setting((), "Hosts and domains reached without the proxy, with commas.")
     credentials: Annotated[
         tuple[ServiceCredentials, ...], NoDecode, BeforeValidator(_decode_json)
@@ -163,6 +173,8 @@ class Settings(BaseSettings):
     @field_validator("root_path")
     @classmethod
     def _one_leading_slash(cls, value: str) -> str:
+        if "://" in value:
+            raise ValueError("must be only a path, such as /maps")
         return f"/{value.strip('/')}".rstrip("/")
 
     def shown(self) -> dict[str, Any]:
