@@ -49,4 +49,5 @@ def test_mistaken_paths_get_a_clear_message(wmscout, data_dir, tmp_path):
     fill(data_dir)
     assert "in use" in wmscout("export", data_dir / STORE_FILE, status=1).stderr
     assert "Can't write" in wmscout("backup", tmp_path / "no" / "folder", status=1).stderr
+    assert "Can't write" in wmscout("backup", f"{tmp_path}/unmounted/", status=1).stderr
     assert "No such file" in wmscout("import", tmp_path / "missing", status=1).stderr

@@ -9,7 +9,7 @@ app = typer.Typer()
 @app.command()
 def backup(
     destination: Annotated[
-        Path, typer.Argument(help="A file, or a folder in which to make a dated one.")
+        str, typer.Argument(help="A file, or a folder in which to make a dated one.")
     ],
 ) -> None:
     """Copy the store, accounts included, into one file while wmscout keeps running."""
@@ -21,14 +21,15 @@ def backup(
     from wmscout.terminal import Progress, emit, say
     from wmscout.transfers import holdings, require_store
 
-    if destination.is_dir():
-        destination /= time.strftime("wmscout-%Y%m%dT%H%M%SZ.sqlite", time.gmtime())
+    file = Path(destination)
+    if destination.endswith("/") or file.is_dir():
+        file /= time.strftime("wmscout-%Y%m%dT%H%M%SZ.sqlite", time.gmtime())
     with open_catalog(current_settings()) as catalog:
         store = require_store(catalog)
         with (
-            replacing(destination, catalog.data_dir) as scratch,
+            replacing(file, catalog.data_dir) as scratch,
             Progress("Copying rows") as progress,
         ):
             write_backup(store, scratch, progress.advance)
         say(f"Backed up {holdings(store)}. To get them back: wmscout restore FILE")
-        emit(str(destination))
+        emit(str(file))
