@@ -53,7 +53,9 @@ class MeasureRequests:
             await self._app(scope, receive, note_status)
         finally:
             # The route's pattern, never the path: a stranger mustn't choose our labels.
-            route = getattr(scope.get("route"), "path", "other")
+            # FastAPI's "route" lacks the prefix under which its router was included.
+            included = scope.get("fastapi", {}).get("effective_route_context")
+            route = getattr(included or scope.get("route"), "path", "other")
             self._metrics.requests.labels(route, status).inc()
             self._metrics.seconds.labels(route).observe(time.perf_counter() - started)
 

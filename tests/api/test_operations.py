@@ -9,6 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from api.turns import SEARCHES_AT_ONCE
 from catalog.catalog import Catalog
+from catalog.store.accounts import Accounts
 from catalog.urls.endpoints import Candidate
 from tests.catalog.builders import ENDPOINT, save
 from tests.servers.postgres import Postgres
@@ -72,7 +73,11 @@ def test_metrics(serve):
     client.catalog.urls.endpoints.add([Candidate("https://maps.example/other")])
     for path in ("/api/search?q=flood", "/api/search?bbox=1", "/api/layers/x", "/nowhere"):
         client.get(path)
+    accounts = Accounts(client.catalog.store.database)
+    _, token = accounts.add_token(accounts.add("ops", "correct horse battery"))
+    client.get("/api/admin/servers", headers={"Authorization": f"Bearer {token}"})
     found = figures(client)
+    assert found["wmscout_http_requests_total", "/api/admin/servers", "200"] == 1
     assert found["wmscout_http_request_seconds_count", "/api/search"] == 2
     assert found["wmscout_http_requests_total", "/api/search", "400"] == 1
     assert found["wmscout_http_requests_total", "/api/layers/{id}", "404"] == 1
