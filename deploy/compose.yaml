@@ -33,6 +33,7 @@ services:
 
   postgres:
     image: postgres:15
+    command: [postgres, -c, max_connections=300] # up to 32 a process; a spider is two
     restart: unless-stopped
     environment:
       POSTGRES_USER: wmscout
