@@ -5,7 +5,7 @@ RUN python -m venv /opt/wmscout \
 
 FROM python:3.11-slim
 COPY --from=build /opt/wmscout /opt/wmscout
-RUN useradd --system --uid 10001 --home-dir /data wmscout && install -d -o wmscout /data
+RUN useradd --system --uid 10001 --home-dir /data wmscout && install -d -m 0700 -o wmscout /data
 USER wmscout
 ENV PATH=/opt/wmscout/bin:$PATH WMSCOUT_DATA_DIR=/data WMSCOUT_LOG_FORMAT=json
 VOLUME /data

@@ -4,11 +4,13 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 if TYPE_CHECKING:
+    from catalog.database import Database
+    from catalog.schemas import Schema
     from catalog.search.cluster.settings import Cluster
     from catalog.search.index import SearchIndex
     from catalog.store.store import Store
@@ -43,12 +45,10 @@ class Catalog:
     def store(self) -> "Store":
         with self._opening:
             if self._store is None:
-                from catalog.database import Database
                 from catalog.schemas import STORE_SCHEMA
                 from catalog.store.store import Store
 
-                database = Database(self.database_url or self.data_dir / STORE_FILE, STORE_SCHEMA)
-                self._opened.callback(database.close)
+                database = self._open_database(STORE_FILE, STORE_SCHEMA)
                 self._store = Store(database, lambda: self.clock())
             return self._store
 
@@ -56,13 +56,10 @@ class Catalog:
     def urls(self) -> "UrlDatabase":
         with self._opening:
             if self._urls is None:
-                from catalog.database import Database
                 from catalog.schemas import URLS_SCHEMA
                 from catalog.urls.database import UrlDatabase
 
-                database = Database(self.database_url or self.data_dir / URLS_FILE, URLS_SCHEMA)
-                self._opened.callback(database.close)
-                self._urls = UrlDatabase(database)
+                self._urls = UrlDatabase(self._open_database(URLS_FILE, URLS_SCHEMA))
             return self._urls
 
     @property
@@ -74,6 +71,17 @@ class Catalog:
                 self._index = SearchIndex(self.store, self.data_dir, index_url=self.index_url)
                 self._opened.callback(self._index.close)
             return self._index
+
+    def _open_database(self, file: str, schema: "Schema") -> "Database":
+        from catalog.database import Database
+
+        # Whatever writes into the directory opens a database first. It holds password hashes and
+        # private servers. A failure is left to the part that needs it: on PostgreSQL none may.
+        with suppress(OSError):
+            self.data_dir.mkdir(mode=0o700, parents=True)
+        database = Database(self.database_url or self.data_dir / file, schema)
+        self._opened.callback(database.close)
+        return database
 
     def close(self) -> None:
         with self._opening:
