@@ -37,10 +37,7 @@ def summary_lines(report: Mapping[str, Any]) -> Iterator[str]:
         if counts := report[name]:
             listed = (f"{each.replace('_', ' ')} {count:,}" for each, count in counts.items())
             yield f"  {label + ':':<22}{', '.join(listed)}"
-    yield from _some("Problem", report["problems"])
-    yield from _some(
-        "Seed failed", [f"{url}: {why}" for url, why in report["failed_seeds"].items()]
-    )
+    yield from trouble_lines(report)
     is_cut_by_depth = report["ended_by"] == "finished" and "too deep" in report["urls_dropped"]
     if is_cut_by_depth:
         yield f"Stopped by --depth {options['depth']}. To go on, crawl again with a higher one."
@@ -49,6 +46,14 @@ def summary_lines(report: Mapping[str, Any]) -> Iterator[str]:
             options | {"max_time": options["max_time"] or 0}
         )
     yield from _advice(report)
+
+
+def trouble_lines(report: Mapping[str, Any]) -> Iterator[str]:
+    yield from _some("Problem", report["problems"])
+    yield from _some(
+        "Seed failed", [f"{url}: {why}" for url, why in report["failed_seeds"].items()]
+    )
+    yield from _some("Refused", report["refusals"])
 
 
 def _advice(report: Mapping[str, Any]) -> Iterator[str]:
@@ -60,8 +65,6 @@ def _advice(report: Mapping[str, Any]) -> Iterator[str]:
         yield f"{counted(fresh, 'page')} collected lately and not fetched again; --refresh does."
         if not report["servers"]:
             yield "Servers that earlier crawls found are not counted; see: wmscout servers list"
-    if report["probes_by_verdict"].get("refused_by_policy"):
-        yield from _some("Refused", report["refusals"])
     found_nothing = report["ended_by"] == "finished" and not report["servers"] and not fresh
     if found_nothing and "out of scope" in report["urls_dropped"]:
         yield "Links to other sites were not followed; --scope web follows them."

@@ -71,3 +71,14 @@ def is_alive(process):
 def test_wrong_usage(wmscout):
     assert "api, spider, harvester" in wmscout("run", "--role", "crawler", status=2).stderr
     assert "htp://x" in wmscout("run", "htp://x", status=2).stderr
+
+
+def test_the_log_says_what_the_gate_refused_and_which_seed_failed(wmscout, loopback):
+    with ScriptedWms({"flood": image()}, host="127.0.0.2") as server:
+        portal = loopback({"/": f'<a href="{server.endpoint}?service=WMS">WMS</a>'})
+        run = wmscout.serve(portal.url, f"{portal.url}/gone", command="run")
+        wait_until(lambda: "(crawl) done" in run.output(), "the crawl", 240)
+        assert "0 servers, 1 endpoint refused by policy; finished" in run.output()
+        assert "add 127.0.0.2/32 or its network to ALLOW_NETWORKS" in run.output()
+        assert f"Seed failed: {portal.url}/gone" in run.output()
+        assert not server.requests

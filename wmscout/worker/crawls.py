@@ -15,6 +15,7 @@ from catalog.urls.crawls import CrawlOptions
 from catalog.urls.reports import crawl_report
 from spider.seeding import remember_seeds
 from wmscout.children import run_child
+from wmscout.crawl_summary import trouble_lines
 from wmscout.settings import Settings
 from wmscout.terminal import INTERRUPTED
 from wmscout.worker.loops import Say, do_next_job, forever
@@ -57,7 +58,10 @@ class SpiderRole:
             await self._run_spider(crawl_id)
         finally:
             watching.cancel()
-        return await asyncio.to_thread(self._summary, crawl_id)
+        report = await asyncio.to_thread(self._report, crawl_id)
+        for line in trouble_lines(report):
+            logger.warning("Job %d (%s): %s", job.id, job.kind, line.strip())
+        return _summary(report)
 
     async def _run_spider(self, crawl_id: int) -> None:
         last_words, crashes, pages = "", 0, -1
@@ -95,11 +99,15 @@ class SpiderRole:
         return crawl.id
 
     async def _tell(self, crawl_id: int, say: Say) -> None:
-        say(await asyncio.to_thread(self._summary, crawl_id))
+        say(_summary(await asyncio.to_thread(self._report, crawl_id)))
 
-    def _summary(self, crawl_id: int) -> str:
-        crawl = self._catalog.urls.crawls.get(crawl_id)
-        report = crawl_report(self._catalog.urls, crawl)
-        counts = [counted(report[f"{noun}s"], noun) for noun in ("page", "probe", "server")]
-        state = f"{crawl.progress.waiting:,} waiting"
-        return f"{', '.join(counts)}; {crawl.ending.replace('_', ' ') if crawl.ending else state}"
+    def _report(self, crawl_id: int) -> dict[str, Any]:
+        return crawl_report(self._catalog.urls, self._catalog.urls.crawls.get(crawl_id))
+
+
+def _summary(report: dict[str, Any]) -> str:
+    counts = [counted(report[f"{noun}s"], noun) for noun in ("page", "probe", "server")]
+    if refused := report["probes_by_verdict"].get("refused_by_policy"):
+        counts.append(f"{counted(refused, 'endpoint')} refused by policy")
+    state = report["ended_by"] or f"{report['urls_waiting']:,} waiting"
+    return f"{', '.join(counts)}; {state.replace('_', ' ')}"
