@@ -1,4 +1,4 @@
-"""Runs `wmscout check`. Only changes reach standard output, so cron mails nothing else."""
+"""Runs `wmscout check`. Only changes reach standard output."""
 
 import asyncio
 from collections.abc import Mapping
@@ -43,8 +43,8 @@ def run_check(settings: Settings, fail_on: str | None, *, as_json: bool) -> int:
         emit_json(body)
     else:
         for change in body["changes"]:
-            line = "{before} -> {after}  {server_id}  {url}  {reason}".format_map(change)
-            emit(plain(line))
+            cells = {name: plain(value) for name, value in change.items()}
+            emit("{before} -> {after}  {server_id}  {url}  {reason}".format_map(cells).rstrip())
     say(closing_line(body["statuses"], finished))
     return int(any(body["statuses"][status] for status in _FAILING[fail_on]))
 

@@ -11,7 +11,8 @@ def test_reports_each_change_once_and_fails_while_it_lasts(wmscout):
 
         server.layers["flood"] = Reply(EXCEPTION)
         line = wmscout("check", "--fail-on", "down").stdout
-        assert "up -> degraded" in line and server.endpoint in line and "no database" in line
+        change, _, url, reason = line.split("  ")
+        assert (change, url) == ("up -> degraded", server.endpoint) and "no database" in reason
         assert wmscout("check", "--fail-on", "degraded", status=1).stdout == ""
     # A harvest notices the outage first, yet the next check still reports it.
     wmscout("harvest", "--all")
