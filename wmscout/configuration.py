@@ -69,7 +69,7 @@ def _read_file(path: Path) -> dict[str, Any]:
     try:
         table = tomllib.loads(_decode(path.read_bytes()))
     except OSError as error:
-        raise InvalidParameter("--config", f"can't read {path}: {error.strerror}") from None
+        raise InvalidParameter(str(path), f"can't read the settings: {error.strerror}") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InvalidParameter(str(path), f"not valid TOML: {error}") from None
     if isinstance(table.get("wmscout"), dict):

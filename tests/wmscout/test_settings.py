@@ -68,6 +68,12 @@ def test_a_mistake_is_named(config, content, message):
         load_settings()
 
 
+def test_a_missing_file_is_named_and_no_flag_is_blamed(config):
+    with pytest.raises(InvalidParameter) as caught:
+        load_settings()
+    assert str(caught.value).startswith(f"{config}: can't read the settings")
+
+
 def test_a_child_process_gets_the_same_settings(config, monkeypatch):
     config.write_text(
         'allow_networks = "10.0.0.0/8"\ndelay = 0.5\n'
