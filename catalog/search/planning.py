@@ -97,6 +97,12 @@ class Plan:
         """The quicker of `query` and `check`, for counting."""
         return self.check() if self.wording.is_selective else self.query
 
+    def in_one_stage(self) -> Query:
+        """Matches and scores as `query` does. Rare words are a better lead than an area's cells."""
+        if self.area and self.wording.is_selective:
+            return self._matching(self._anywhere, self.area.rating())
+        return self.query
+
     def is_exact_title(self) -> bool:
         return bool(self._reader.count(every(self._exact(0), self._narrowing)))
 

@@ -109,7 +109,7 @@ class Search:
             order = _ORDERS[parameters.sort]
             ranking = Ranking(
                 reader,
-                plan.stages() if estimate and order == "score" else [plan.query],
+                plan.stages() if estimate and order == "score" else [plan.in_one_stage()],
                 order,
                 collapse=self.collapse,
                 area=plan.area,

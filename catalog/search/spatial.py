@@ -39,6 +39,10 @@ class Area:
     def query(self) -> Query:
         return self._matching(self._steps)
 
+    def rating(self) -> Query:
+        """Matches and scores as `query` does, but reads the cells only for what else matches."""
+        return every(self.exact, AllOf(optional=tuple(map(_scored, self._steps))))
+
     def good_fits(self) -> Query:
         return self._matching([step for step in self._steps if step[0] >= _GOOD_FIT])
 

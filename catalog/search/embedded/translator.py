@@ -115,9 +115,12 @@ class Translator:
                 return None
             clauses.append((Occur.Must, native))
         clauses = clauses or [(Occur.Must, _unscored(Native.all_query()))]
-        clauses += [(Occur.Should, native) for native in self._possible(query.optional)]
         clauses += [(Occur.MustNot, native) for native in self._possible(query.excluded)]
-        return clauses[0][1] if len(clauses) == 1 else Native.boolean_query(clauses)
+        found = clauses[0][1] if len(clauses) == 1 else Native.boolean_query(clauses)
+        # Side by side they would form a union, which reads far more than the matches need.
+        for optional in self._possible(query.optional):
+            found = Native.boolean_query([(Occur.Must, found), (Occur.Should, optional)])
+        return found
 
     def _any_of(self, query: model.AnyOf) -> Native | None:
         choices = self._possible(query.choices)

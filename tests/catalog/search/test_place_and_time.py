@@ -1,5 +1,6 @@
 import random
 from datetime import UTC, datetime
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from catalog import boxes
 from catalog.errors import InvalidParameter
 from catalog.model import Dimension
+from catalog.search.wording import Wording
 from tests.catalog.builders import SWITZERLAND, layer
 
 THUN = (7.57, 46.71, 7.67, 46.79)
@@ -65,14 +67,18 @@ def test_boxes_agree_with_brute_force(scattered, relation, seed):
 
 @settings(max_examples=40)
 @given(seed=st.integers(0, 10**6), relation=st.sampled_from(sorted(RELATIONS)))
-def test_facets_of_rare_words_in_a_box_agree_with_brute_force(scattered, seed, relation):
+def test_rare_words_in_a_box_agree_with_brute_force_and_with_the_cells(scattered, seed, relation):
     shelf, extents, _ = scattered
     rng = random.Random(seed)
     box, names = some_box(rng), ["world", *rng.sample(sorted(extents), 8)]
     expected = sum(RELATIONS[relation](extents[name], box) for name in set(names))
     words = " OR ".join(f'"{name}"' for name in names)
-    facets = shelf.search(words, bbox=box, relation=relation, facets="status").facets
-    assert sum(facets["status"].values()) == expected
+    found = shelf.search(words, bbox=box, relation=relation, facets="status")
+    assert sum(found.facets["status"].values()) == found.total == expected
+    with patch.object(Wording, "is_selective", False):
+        by_cells = shelf.search(words, bbox=box, relation=relation)
+    scores = {hit.id: hit.score for hit in by_cells.hits}
+    assert {hit.id: hit.score for hit in found.hits} == pytest.approx(scores, rel=1e-3)
 
 
 @settings(max_examples=40)
