@@ -38,7 +38,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("directory", type=Path)
     parser.add_argument("--layers", type=int, default=4_000_000)
-    parser.add_argument("--queries", type=int, default=160)
+    parser.add_argument("--queries", type=int, default=600)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--only", choices=("store", "peer", "index"), help="build this, and stop")
     options = parser.parse_args()
