@@ -24,6 +24,7 @@ def expected(world):
     with deployment(**kills.SETTINGS) as reference:
         stages = kills.undisturbed(world, reference)
     assert sum(fact[0] == "server" for fact in stages["crawl"].stored) >= 10
+    assert any(fact[0] == "record" for fact in stages["crawl"].stored)
     assert stages["harvest"].searchable != stages["indexing"].searchable
     return stages
 
