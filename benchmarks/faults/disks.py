@@ -1,6 +1,7 @@
 """A disk that can be made full: a small tmpfs of our own, or else a limit on file sizes."""
 
 import resource
+import shutil
 import subprocess
 import tempfile
 import threading
@@ -10,6 +11,7 @@ from pathlib import Path
 import psutil
 
 _MEGABYTES = 256
+_LAST_MEGABYTES = 4
 
 
 class SmallDisk:
@@ -40,6 +42,8 @@ class SmallDisk:
                     except OSError:
                         enough.wait(0.01)
 
+        # Shrunk first, since on a busy machine the work could end before so much is written.
+        self._resize((shutil.disk_usage(self.folder).used >> 20) + _LAST_MEGABYTES)
         filler = threading.Thread(target=fill)
         filler.start()
         try:
@@ -48,6 +52,10 @@ class SmallDisk:
             enough.set()
             filler.join()
             ballast.unlink()
+            self._resize(_MEGABYTES)
+
+    def _resize(self, megabytes):
+        subprocess.run(["mount", "-o", f"remount,size={megabytes}m", self.folder], check=True)
 
     def __enter__(self):
         return self
