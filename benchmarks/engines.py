@@ -12,10 +12,11 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from statistics import fmean, median, quantiles
+from statistics import fmean
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from benchmarks.percentiles import spread
 from benchmarks.scale.generator import Generator, fill_store
 from benchmarks.scale.queries import KINDS, Query, query_mix
 from catalog.catalog import Catalog
@@ -109,17 +110,13 @@ def _report(embedded: list[Timing], cluster: list[Timing]) -> None:
     print("|---|---:|---:|---:|---:|")
     for kind in (*KINDS, "all"):
         cells = [
-            _spread([getattr(timing, clock) for timing in column if kind in (timing.kind, "all")])
+            spread([getattr(timing, clock) for timing in column if kind in (timing.kind, "all")])
             for clock in ("cpu", "wall")
             for column in (embedded, cluster)
         ]
         print(f"| {kind} |", " | ".join(cells), "|")
     same = fmean(ours.ids == theirs.ids for ours, theirs in zip(embedded, cluster, strict=True))
     print(f"\nThe same first ten hits in the same order: {same:.1%}. Load {os.getloadavg()[0]:.1f}")
-
-
-def _spread(times: list[float]) -> str:
-    return f"{median(times):.1f} / {quantiles(times, n=20, method='inclusive')[-1]:.1f}"
 
 
 if __name__ == "__main__":

@@ -17,12 +17,12 @@ from contextlib import ExitStack, closing, suppress
 from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
-from statistics import median, quantiles
 from urllib.parse import urlencode
 
 import psutil
 
 from benchmarks.clocks import children_cpu
+from benchmarks.percentiles import p95, spread
 from benchmarks.scale import peer
 from benchmarks.scale.generator import Generator, fill_store
 from benchmarks.scale.queries import KINDS, Query, query_mix
@@ -93,8 +93,8 @@ def _report_searches(homes: dict[int, Path], queries: list[Query]) -> None:
             [took for took, its in zip(column, kinds, strict=True) if kind in (its, "all")]
             for column in times.values()
         ]
-        print(f"| {kind} |", " | ".join(map(_spread, chosen)), "|")
-    small, _, large, theirs = map(_p95, times.values())
+        print(f"| {kind} |", " | ".join(map(spread, chosen)), "|")
+    small, _, large, theirs = map(p95, times.values())
     print(
         f"\np95: {theirs / large:.1f}x lower than SQLite, {large / small:.1f}x its own at a tenth"
     )
@@ -125,7 +125,7 @@ def _report_serving(homes: dict[int, Path], queries: list[Query]) -> None:
                         peak = max(peak, _megabytes(process.pid))
             finally:
                 process.terminate()
-        spreads = f"{_spread(times[_WARM_UP:])} | {_spread(work[_WARM_UP:])}"
+        spreads = f"{spread(times[_WARM_UP:])} | {spread(work[_WARM_UP:])}"
         print(f"| {size:,} | {spreads} | {peak:.0f} | {os.getloadavg()[0]:.1f} |")
 
 
@@ -166,14 +166,6 @@ def _megabytes(pid: int) -> float:
 def _cpu_ms(pid: int) -> float:
     """In the kernel's ticks of 10 ms, but unlike wall time not swollen by other work."""
     return sum(psutil.Process(pid).cpu_times()[:2]) * 1000
-
-
-def _p95(times: list[float]) -> float:
-    return quantiles(times, n=20, method="inclusive")[-1]
-
-
-def _spread(times: list[float]) -> str:
-    return f"{median(times):.1f} / {_p95(times):.1f}"
 
 
 if __name__ == "__main__":
